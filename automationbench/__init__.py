@@ -1,0 +1,3 @@
+"""AutomationBench."""
+
+__version__ = "0.1.0"

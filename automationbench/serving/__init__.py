@@ -1,0 +1,1 @@
+"""Worlds and episodes over HTTP."""

@@ -1,0 +1,1 @@
+"""Simulated SaaS apps: one folder a vendor, on the shared `core`."""
