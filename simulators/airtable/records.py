@@ -83,9 +83,17 @@ class Row(Record, ids=ids.token("rec", 14)):
     modified_time: Harmless[AwareDatetime]
 
     def facts(self, world: World) -> dict[str, Any]:
-        """Fields by name, without the empty and the computed. Numbers and dates are typed, and lists sorted."""
-        filled = [field for field in fields_of(world, self.table_id) if field.id in self.cells]
-        return {"table": self.table_id, "fields": {field.name: _meant(field, self.cells[field.id]) for field in filled}}
+        """Fields by name, without the empty, the computed and reverse links. Numbers and dates are typed, and lists
+        sorted."""
+        return {"table": self.table_id, "fields": self._by_name(world, reverse=False)}
+
+    def implied(self, world: World) -> dict[str, Any]:
+        """Reverse links follow from other rows, so they must not count beside a change to this row's own fields."""
+        return {"reverse": self._by_name(world, reverse=True)}
+
+    def _by_name(self, world: World, *, reverse: bool) -> dict[str, Any]:
+        fields = [field for field in fields_of(world, self.table_id) if field.is_reverse == reverse]
+        return {field.name: _meant(field, self.cells[field.id]) for field in fields if field.id in self.cells}
 
 
 def _meant(field: Field, cell: Any) -> Any:

@@ -85,6 +85,8 @@ def test_a_link_made_from_either_end_is_graded_on_the_same_row(air, fleet):
         air.ok("PATCH", f"/{fleet.vans.base_id}/{path}", {"fields": fields})
         writes = air.world.journal[len(start.journal) :]
         assert {write.id: write.derived for write in writes} == {van.id: False, fleet.south.id: True}
+        assert facts(air, fleet.south.id) == {"Name": "South"}
+        assert air.world.get(Row, fleet.south.id).implied(air.world) == {"reverse": {"Vans": (van.id,)}}
 
 
 def test_computed_fields_follow_their_rows_and_cannot_be_written(air, fleet):
