@@ -104,7 +104,9 @@ def document(text: str) -> Json:
 def indexed(text: str) -> str:
     """Text as the search index holds it: stemmed, so that `refunds` finds `refunded`."""
     words = re.findall(r"[^\W_]+", text.casefold())
-    return "".join(" " + re.sub(r"(?<=\w{3})(ies|ied|ings?|ed|es|(?<![su])s|e|(?<![aeou])y)$", "", word) for word in words)
+    return "".join(
+        " " + re.sub(r"(?<=\w{3})(ies|ied|ings?|ed|es|(?<![su])s|e|(?<![aeou])y)$", "", word) for word in words
+    )
 
 
 def text_search(field: str, query: str) -> Filter:
