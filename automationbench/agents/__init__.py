@@ -1,0 +1,1 @@
+"""What can take an episode: a model behind one of three protocols, or a function."""

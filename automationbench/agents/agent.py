@@ -1,0 +1,38 @@
+"""What the runner asks of any agent."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+from automationbench.episodes.episode import Episode
+
+GRADED = ("finished", "stopped", "step_limit", "context_overflow", "output_limit", "refusal")
+PAUSED = "paused"
+
+
+@dataclass
+class Attempt:
+    """An episode in progress. Between any two turns it can be stored, and taken up again by replaying its calls."""
+
+    episode: Episode
+    turns: list[dict[str, Any]] = field(default_factory=list)
+    """Each model turn's `text`, number of `calls`, `usage` and `cost_usd`."""
+    history: list[dict[str, Any]] = field(default_factory=list)
+    """The conversation in the provider's own form."""
+
+
+class AgentError(Exception):
+    """A user's agent raised. It leaves the episode unscored, as the cause may be their provider's outage."""
+
+
+class Agent(ABC):
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """What a run records about it, and a resume must match."""
+
+    @abstractmethod
+    async def play(self, attempt: Attempt) -> str:
+        """Gives the ending: one of `GRADED`, or `PAUSED`."""
+
+    async def close(self) -> None:  # noqa: B027 - most agents hold nothing
+        pass

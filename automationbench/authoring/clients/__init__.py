@@ -1,0 +1,1 @@
+"""API clients for reference solutions. Everything they know comes through the agent's tools."""

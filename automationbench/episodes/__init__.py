@@ -1,0 +1,1 @@
+"""An episode: one agent's attempt at one task, with its tools."""

@@ -1,0 +1,1 @@
+"""A run: many episodes of one agent, kept in a folder."""

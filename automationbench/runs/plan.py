@@ -1,0 +1,60 @@
+"""Which episodes a run is made of, and whether a run folder can go on with them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+
+class Slot(NamedTuple):
+    task: str
+    seed: int
+    trial: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    agent: Mapping[str, Any]
+    tasks: list[str]
+    version: str
+    seed: int = 0
+    seeds: int = 1
+    trials: int = 1
+    difficulty: str = "standard"
+    toolset: str = "api"
+    max_steps: int = 400
+    tasks_dir: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.tasks) * self.seeds * self.trials
+
+    @property
+    def name(self) -> str:
+        return str(self.agent.get("model") or self.agent["agent"])
+
+    def slots(self) -> Iterator[Slot]:
+        """Seed by seed, so that one company's background serves all its tasks."""
+        for seed in range(self.seed, self.seed + self.seeds):
+            yield from (Slot(task, seed, trial) for task in self.tasks for trial in range(self.trials))
+
+    def conflicts(self, stored: "Plan") -> list[str]:
+        """Why this plan cannot continue a stored one. It may add tasks, seeds and trials."""
+        ours, theirs = self._fixed(), stored._fixed()
+        found = [
+            f"{name.replace('_', ' ')} was {theirs.get(name)} and is now {ours.get(name)}"
+            for name in {**theirs, **ours}
+            if ours.get(name) != theirs.get(name)
+        ]
+        found += [
+            f"{name} was {getattr(stored, name)} and is now {getattr(self, name)}"
+            for name in ("seeds", "trials")
+            if getattr(self, name) < getattr(stored, name)
+        ]
+        if dropped := sorted({*stored.tasks} - {*self.tasks}):
+            found.append(
+                f"the tasks no longer include {dropped[0]}" + f" and {len(dropped) - 1} more" * (len(dropped) > 1)
+            )
+        return found
+
+    def _fixed(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in ("seed", "difficulty", "toolset", "max_steps")}
+        return {**self.agent, **own, "benchmark_version": self.version}
