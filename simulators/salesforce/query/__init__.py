@@ -1,0 +1,1 @@
+"""SOQL and SOSL, the query and search languages."""
