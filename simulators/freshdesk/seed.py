@@ -1,7 +1,8 @@
 from typing import Any, Literal
 
-from simulators.core import Business, Person, Seeder, When
+from simulators.core import Business, Person, When
 from simulators.core.markup import html_of
+from simulators.families.support import ARTICLES, DeskSeeder
 from simulators.freshdesk import rules
 from simulators.freshdesk.records import (
     CLOSED,
@@ -19,28 +20,8 @@ from simulators.freshdesk.records import (
     TimeEntry,
 )
 
-# Subject, question and answer.
-SETTLED = (
-    ("Password reset link expired", "The link says it has expired. Can you send another?", "A new one is on its way."),
-    ("Copy of last month's invoice", "Our accountant needs last month's invoice again.", "I have sent it to you."),
-    (
-        "Change of delivery address",
-        "We move offices soon. Where do I update the address?",
-        "Under Settings, Addresses.",
-    ),
-    ("Export is slow", "The monthly export took ten minutes today.", "A backlog on our side, now cleared."),
-    ("Adding a colleague", "How do I give a new colleague access?", "Invite them from the Team page."),
-    ("Opening hours", "Is anyone there on public holidays?", "We answer email within a day, holidays included."),
-    ("Order status", "Has our order left yet?", "It left this morning, and the tracking link is in your inbox."),
-)
-ARTICLES = (
-    ("Resetting your password", "Choose Forgot password on the sign-in page. The link lasts one hour."),
-    ("Inviting a colleague", "Open the Team page and enter their work address."),
-    ("Downloading invoices", "Every invoice is under Billing, History."),
-)
 
-
-class Freshdesk(Seeder):
+class Freshdesk(DeskSeeder):
     def agent(self, person: Person) -> Agent:
         known = self.world.first(Agent, email=person.email)
         return known or rules.create(self.world, Agent, name=person.name, email=person.email)
@@ -93,11 +74,11 @@ class Freshdesk(Seeder):
             )
 
     def setup(self) -> None:
-        self.group("Customer Care", *self.world.organization.department("Support"))
+        self.group("Customer Care", *self.support_team)
         rules.create(self.world, Category, name="General")
 
     def welcome(self, person: Person) -> None:
-        if person.department == "Support" or person == self.world.organization.me:
+        if self.has_seat(person):
             self.agent(person)
 
     def background(self) -> None:
@@ -105,12 +86,9 @@ class Freshdesk(Seeder):
         for customer in organization.customers:
             self.company(customer, on=random.randint(300, 900))
             self.contact(customer.contact, on=random.randint(200, 299))
-        for _ in self.many(30):
-            subject, question, answer = random.choice(SETTLED)
-            colleague, age = random.choice(organization.department("Support")), random.randint(3, 120)
-            requester = random.choice(organization.customers).contact
-            ticket = self.ticket(requester, subject, question, on=age, responder_id=self.agent(colleague).id)
-            self.reply(ticket, colleague, answer, on=age - 1)
+        for case, requester, colleague, age in self.exchanges(30):
+            ticket = self.ticket(requester, case.subject, case.question, on=age, responder_id=self.agent(colleague).id)
+            self.reply(ticket, colleague, case.answer, on=age - 1)
             if random.random() < 0.3:
                 self.time_entry(ticket, colleague, random.randrange(5, 60, 5), on=age - 1)
             self.change(ticket, on=age - 2, status=random.choice([RESOLVED, CLOSED, CLOSED]))
