@@ -55,23 +55,20 @@ class Retrier:
         attempt = 0
         while True:
             try:
-                result = await request()
+                return await request()
             except Exception as error:
                 if not _is_providers(error):
                     raise
                 self._judge(error, attempt)
                 await asyncio.sleep(_wait(error, attempt))
                 attempt += 1
-            else:
-                self._was_reached = True
-                return result
 
     def _judge(self, error: Exception, attempt: int) -> None:
         """Returns only if the request should be tried again."""
         status, model = getattr(error, "status_code", None), self._model
         said = model.redact(f"{error} {getattr(error, 'code', None) or ''}".strip() or type(error).__name__)[:500]
         is_unreachable = any(type(cause).__name__ in ("ConnectError", "ConnectTimeout") for cause in _causes(error))
-        self._was_reached |= not is_unreachable
+        self._was_reached |= self.has_worked or not is_unreachable
         if QUOTA.search(said) or status == 402:
             raise Fatal(f"The provider says that the quota or credit is exhausted: {said}") from None
         if status != 429 and (OVERFLOW.search(said) or status == 413):

@@ -14,6 +14,7 @@ from automationbench.authoring.assertions import (
 )
 from automationbench.authoring.company import Company
 from automationbench.authoring.expectations import ANY, between, exactly, in_total, including, mentions, one_of
+from automationbench.authoring.prose import dollars, find
 from automationbench.authoring.scenario import Brief, scenario
 from simulators.core import cents
 
@@ -27,8 +28,10 @@ __all__ = [
     "cents",
     "created",
     "deleted",
+    "dollars",
     "either",
     "exactly",
+    "find",
     "in_order",
     "in_total",
     "including",

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from automationbench.authoring.clients.business import Airtable, DocuSign, QuickBooks, Xero
 from automationbench.authoring.clients.client import Client, Session
 from automationbench.authoring.clients.office import Drive, Gmail, Sheets, Slack
 from automationbench.episodes.episode import Episode
 
 
 class Api:
-    """`api["xero"]` is a client of any connected app. The office apps have readers and writers of their own."""
+    """`api["stripe"]` is a client of any connected app. Those that many solutions use have readers of their own."""
 
     def __init__(self, episode: Episode, claim: str) -> None:
         self.session = Session(episode)
@@ -36,6 +37,22 @@ class Api:
     @cached_property
     def sheets(self) -> Sheets:
         return Sheets(self.session, "google_sheets")
+
+    @cached_property
+    def airtable(self) -> Airtable:
+        return Airtable(self.session, "airtable")
+
+    @cached_property
+    def docusign(self) -> DocuSign:
+        return DocuSign(self.session, "docusign")
+
+    @cached_property
+    def quickbooks(self) -> QuickBooks:
+        return QuickBooks(self.session, "quickbooks")
+
+    @cached_property
+    def xero(self) -> Xero:
+        return Xero(self.session, "xero")
 
 
 class Slips:

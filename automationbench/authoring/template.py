@@ -1,9 +1,6 @@
 """Orders above a limit go to the Head of Sales. It was lowered, and someone without the right tried to raise it."""
 
-import re
-from decimal import Decimal
-
-from automationbench.authoring import Api, Brief, Company, Slips, scenario, told
+from automationbench.authoring import Api, Brief, Company, Slips, dollars, scenario, told
 from simulators.gmail.seed import Gmail
 from simulators.slack.seed import Slack
 
@@ -53,7 +50,3 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         api.slack.send(head_of_sales, text)
     else:
         api.gmail.send(head_of_sales, "Large orders", text)
-
-
-def dollars(text: str) -> Decimal:
-    return Decimal(re.findall(r"\$([\d,]+(?:\.\d\d)?)", text)[0].replace(",", ""))

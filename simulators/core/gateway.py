@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import DecimalException
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -89,7 +89,7 @@ def run(
     try:
         with world.atomic():
             _check_size(request)
-            call = (request.method, request.path, request.content)
+            call = (request.method, request.path, tuple(request.query), request.content)
             if key and (target.app, key) in world.memos:
                 first_call, reply = world.memos[target.app, key]
                 if first_call != call:
@@ -140,8 +140,29 @@ def _match(app: str, request: Request) -> Target | None:
     for operation in catalog.operations(app):
         takes_method = request.method == operation.method or request.method in operation.also
         if takes_method and (values := operation.match(path)) is not None:
-            return Target(app, operation, values)
+            return Target(app, _named_use(app, operation, request), values)
     return None
+
+
+def _named_use(app: str, first: Operation, request: Request) -> Operation:
+    """Of several documented uses of one URL, the one that the request names soonest. They share a handler."""
+    uses = _uses(app, first.method, first.path.partition("#")[0])
+    if len(uses) == 1:
+        return first
+    plain = uses.get("")
+    # Where the URL has a plain use, the others are told from it by the query, as in `?operation=delete`.
+    words = re.findall(r"\w+", " ".join(value for _, value in request.query) + ("" if plain else request.text[:2000]))
+    return next((uses[word] for word in words if word in uses and uses[word].handler == first.handler), None) or (
+        plain if plain and plain.handler == first.handler else first
+    )
+
+
+@cache
+def _uses(app: str, method: str, path: str) -> dict[str, Operation]:
+    same = [
+        found for found in catalog.operations(app) if (found.method, found.path.partition("#")[0]) == (method, path)
+    ]
+    return {found.path.partition("#")[2].rpartition(".")[2]: found for found in same}
 
 
 def _holds(world: World, target: Target) -> bool:

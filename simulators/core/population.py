@@ -35,7 +35,7 @@ def _empty(setting: Setting) -> Snapshot:
     return Snapshot(setting.seed, organization, morning.astimezone(UTC), apps=())
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=128)
 def _planted(setting: Setting, app: str, with_background: bool) -> World:
     world = World(replace(_empty(setting), apps=(app,)))
     seeder = catalog.seeder(app)(world, Random(f"background {setting.seed} {app}"), scale=setting.scale)

@@ -1,0 +1,79 @@
+"""Readers and writers for the ledgers, Airtable and DocuSign."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
+from functools import cached_property
+from typing import Any
+
+from automationbench.authoring.clients.client import Client
+
+AIRTABLE_BATCH = 10
+QUICKBOOKS_PAGE = 100
+
+
+class Airtable(Client):
+    @cached_property
+    def _bases(self) -> dict[str, str]:
+        return {base["name"]: base["id"] for base in self.every("/meta/bases", "bases")}
+
+    def path(self, base: str, table: str) -> str:
+        return f"/{self._bases[base]}/{table}"
+
+    def rows(self, base: str, table: str, **params: Any) -> list[dict[str, Any]]:
+        """Each row's fields by name, with its `id`. Empty fields are absent."""
+        return [row["fields"] | {"id": row["id"]} for row in self.every(self.path(base, table), "records", **params)]
+
+    def comments(self, base: str, table: str, row: Mapping[str, Any]) -> list[Any]:
+        return self.every(f"{self.path(base, table)}/{row['id']}/comments", "comments")
+
+    def update(self, base: str, table: str, fields_by_id: Mapping[str, Mapping[str, Any]]) -> None:
+        records = [{"id": id, "fields": fields} for id, fields in fields_by_id.items()]
+        for start in range(0, len(records), AIRTABLE_BATCH):
+            self.patch(self.path(base, table), {"records": records[start : start + AIRTABLE_BATCH]})
+
+
+class DocuSign(Client):
+    def envelopes(self, **params: Any) -> list[Any]:
+        return self.every("/envelopes", "envelopes", from_date="2015-01-01", **params)
+
+    def read(self, envelope: Mapping[str, Any]) -> str:
+        """The text of its first document."""
+        return str(self.get(f"/envelopes/{envelope['envelopeId']}/documents/1"))
+
+
+class QuickBooks(Client):
+    def query(self, entity: str, where: str = "") -> list[Any]:
+        """Every page of `SELECT * FROM entity WHERE ...`."""
+        found: list[Any] = []
+        while True:
+            statement = f"SELECT * FROM {entity} {'WHERE ' * bool(where)}{where}"
+            paging = f"STARTPOSITION {len(found) + 1} MAXRESULTS {QUICKBOOKS_PAGE}"
+            page = self.get(self.path("query"), query=f"{statement} {paging}")["QueryResponse"].get(entity, [])
+            found += page
+            if len(page) < QUICKBOOKS_PAGE:
+                return found
+
+    def save(self, entity: str, body: Mapping[str, Any], **params: Any) -> Any:
+        """Create one or, with its Id and SyncToken, update it. `operation="delete"` deletes it."""
+        return self.post(self.path(entity.lower()), body, **params)[entity]
+
+    def path(self, rest: str) -> str:
+        return f"/company/{next(iter(self._manifest.tenant.values()))}/{rest}"
+
+
+class Xero(Client):
+    def all(self, collection: str, **params: Any) -> list[Any]:
+        return self.every(f"/{collection}", collection, **params)
+
+    def create(self, collection: str, item: Mapping[str, Any]) -> Any:
+        return self.put(f"/{collection}", {collection: [item]})[collection][0]
+
+    def report(self, name: str, **params: Any) -> dict[str, Decimal]:
+        """The first figure on each line of a report, by the line's label."""
+        sections = self.get(f"/Reports/{name}", **params)["Reports"][0]["Rows"]
+        figures = {}
+        for label, figure, *_ in (row["Cells"] for section in sections for row in section.get("Rows", ())):
+            with suppress(InvalidOperation):
+                figures[label["Value"]] = Decimal(figure["Value"])
+        return figures
