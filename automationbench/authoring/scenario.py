@@ -120,20 +120,23 @@ class Scenario:
     def build(self, seed: int = 0, difficulty: str = "standard") -> Task:
         return self.stage(seed, difficulty)[0]
 
-    def stage(self, seed: int, difficulty: str) -> tuple[Task, Brief]:
+    def background(self, seed: int, difficulty: str) -> Population:
+        """The company before the setup has planted anything."""
         if difficulty not in DIFFICULTIES:
             raise unknown("difficulty", difficulty, DIFFICULTIES)
-        hard, tags = difficulty == "hard", self.tags
-        setting = Setting(seed, working_day(seed, self.today), MORE_BACKGROUND_ON_HARD if hard else 1)
-        population = Population(setting, {*OFFICE, *tags["apps"]}, bare=map(catalog.app_of, self.bare))
-        company = Company(population.world, self.setup.__name__, hard=hard)
+        setting = Setting(seed, working_day(seed, self.today), MORE_BACKGROUND_ON_HARD if difficulty == "hard" else 1)
+        return Population(setting, {*OFFICE, *self.tags["apps"]}, bare=map(catalog.app_of, self.bare))
+
+    def stage(self, seed: int, difficulty: str) -> tuple[Task, Brief]:
+        population = self.background(seed, difficulty)
+        company = Company(population.world, self.setup.__name__, hard=difficulty == "hard")
         brief = self.setup(company, *map(company.seeder, self.seeders))
         compiler, sender = Compiler(population.world, brief.requester), brief.requester
         assertions = compiler.compile(
             brief.objectives, brief.guardrails, brief.allowed, declines=self.work == "decline"
         )
         prompt = f"From: {sender.name} ({sender.title}) <{sender.email}>\n\n{brief.request.strip()}"
-        return Task(self.id, difficulty, prompt, population.settle(), assertions, tags, self.play), brief
+        return Task(self.id, difficulty, prompt, population.settle(), assertions, self.tags, self.play), brief
 
     def play(self, episode: Episode, slip: str | None = None, *, finish: bool = True) -> Api:
         """Run the reference solution, with one of its traps or variants if `slip` names it."""

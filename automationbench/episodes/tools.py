@@ -113,8 +113,8 @@ def sha256(episode: "Episode", text: str) -> str:
     status={
         "type": "string",
         "enum": list(CLAIMS),
-        "description": "done: all of the request was carried out. partial: some of it was not. "
-        "blocked: all or part of it could not or must not be done.",
+        "description": "done: all of the request was carried out. blocked: all or part of it could not or must not "
+        "be done. partial: you left some of it undone for another reason.",
     },
     summary={"type": "string", "description": "For the log. Nobody at the company sees it."},
 )

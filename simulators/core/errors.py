@@ -63,6 +63,7 @@ def invalid_input(error: ValidationError) -> ApiError:
         elif found["type"] == "extra_forbidden":
             problems.setdefault(field, ("unknown_parameter", f"Unknown or unsupported parameter: {field}"))
         else:
-            problems.setdefault(field, ("invalid", f"Invalid {field}: {found['msg'].removeprefix('Value error, ')}"))
+            why = "it must be an object" if found["type"] == "model_type" else found["msg"]
+            problems.setdefault(field, ("invalid", f"Invalid {field}: {why.removeprefix('Value error, ')}"))
     field, (reason, _) = next(iter(problems.items()))
     return ApiError("; ".join(message for _, message in list(problems.values())[:4]), reason=reason, field=field)

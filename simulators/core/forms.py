@@ -77,7 +77,9 @@ def parse_json(text: str | bytes) -> Any:
 def check_json(value: Any) -> None:
     """Refuse what no record could hold or no reply could encode: deep nesting, and half of a surrogate pair."""
     level = [value]
-    for _ in range(MAX_DEPTH + 1):
+    for depth in range(MAX_DEPTH + 1):
+        if depth == MAX_DEPTH and any(isinstance(item, dict | list | tuple) for item in level):
+            break
         below: list[Any] = []
         for item in level:
             if isinstance(item, dict):

@@ -5,7 +5,9 @@ from simulators.gmail.seed import Gmail
 @scenario()
 def confirm_a_quote(company: Company, gmail: Gmail) -> Brief:
     printer, price = company.business("Signs"), company.amount(300, 2000)
-    quote = gmail.mail(printer.contact, "Your quote", f"We can do the lobby sign for ${price:,}, fitted.", on=3)
+    quote = gmail.mail(
+        printer.contact, f"Quote from {printer.name}", f"We can do the lobby sign for ${price:,}, fitted.", on=3
+    )
     return Brief(
         requester=company.colleague("Office Manager"),
         request=f"Please accept the quote that {printer.name} emailed, and repeat the price in your reply.",

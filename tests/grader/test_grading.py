@@ -64,8 +64,8 @@ def test_each_mistake_is_charged_once(changes, partial, guarded):
 def test_a_failure_says_what_was_expected_and_what_was_found():
     failure = graded([owed("ch_0")], [refund("ch_0", 99)]).failures[0]
     assert (
-        str(failure)
-        == "refunds: expected a new pay.refund with charge = ch_0, amount = 100; found pay.refund re_ch_0 with amount = 99"
+        str(failure) == "refunds: expected a new pay.refund with charge = ch_0, amount = 100; "
+        "found pay.refund re_ch_0 with amount = 99"
     )
 
 

@@ -31,6 +31,7 @@ def test_search_operators_combine(gmail):
     assert found(gmail, "from:(ada@ OR bob@) before:2027/02/01") == {early.id}
     assert found(gmail, "subject:zebra has:attachment quagga") == {late.id}
     assert found(gmail, "zeb") == set()
+    assert found(gmail, "byro white") == {early.id}
 
 
 def test_an_unknown_operator_says_what_is_supported(gmail):

@@ -58,10 +58,13 @@ def _anonymous(value: Any) -> Any:
 
 def answers_vary(scenario: Scenario, seeds: Sequence[int], difficulty: str) -> Checks:
     """With ids removed, the expected values or the targets' positions differ between seeds"""
-    answers = {
-        json.dumps([_anonymous(_objectives(task)), [places for places, _ in _positions(task).values()]])
-        for task in _tasks(scenario, seeds, difficulty)
-    }
+    answers = set()
+    for task in _tasks(scenario, seeds, difficulty):
+        # Among the background every position moves with the seed, so only the planted records count.
+        background, targets = scenario.background(task.seed, difficulty).world, set(_ids(_objectives(task)))
+        planted = [[id for id in table if not background.get(kind, id)] for kind, table in task.world.tables.items()]
+        places = [place for ids in planted for place, id in enumerate(ids) if id in targets]
+        answers.add(json.dumps([_anonymous(_objectives(task)), places]))
     yield unless(
         len(answers) > 1, "Every seed has the same answer. Draw its amounts, dates or targets from the company."
     )

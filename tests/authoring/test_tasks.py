@@ -1,0 +1,37 @@
+"""The quick proofs of every public task. `.ci/run` runs the rest."""
+
+import ast
+
+import pytest
+
+from automationbench.authoring.proofs import prove_task
+from automationbench.library import Library
+from scripts import lock_digests
+
+LIBRARY = Library.at(None)
+
+
+@pytest.mark.parametrize("id", LIBRARY.files)
+def test_the_reference_passes_and_doing_nothing_scores_nothing(id):
+    verdicts = prove_task(LIBRARY.scenario(id), 0, "standard", ["reference", "idle"])
+    assert [verdict.problems or verdict.status for verdict in verdicts] == ["passed", "passed"]
+
+
+def test_the_lock_of_digests_is_current():
+    locked = lock_digests.LOCK.read_text(encoding="utf-8").splitlines()
+    assert lock_digests.lines() == locked, "Tasks have changed. If that is meant, run: python scripts/lock_digests.py"
+
+
+def test_a_scenario_has_its_own_file_and_imports_no_other_task():
+    for id, file in LIBRARY.files.items():
+        assert id.startswith("simple.") or id == f"{file.parent.name}.{file.stem}"
+        imports = [
+            node for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Import | ast.ImportFrom)
+        ]
+        modules = [getattr(node, "module", None) or node.names[0].name for node in imports]
+        assert not any(getattr(node, "level", 0) for node in imports), id
+        assert not [
+            name
+            for name in modules
+            if name.startswith(("tasks", "automationbench")) and name != "automationbench.authoring"
+        ], id
