@@ -2,6 +2,7 @@
 
 from automationbench.authoring.api import Api, Slips
 from automationbench.authoring.assertions import (
+    Assertion,
     created,
     deleted,
     either,
@@ -21,6 +22,7 @@ from simulators.core import cents
 __all__ = [
     "ANY",
     "Api",
+    "Assertion",
     "Brief",
     "Company",
     "Slips",

@@ -43,18 +43,21 @@ def test_a_model_completes_a_finance_task_through_the_openai_sdk(cli, host):
 
 
 def test_a_model_that_takes_a_decoy_gets_exact_partial_credit_and_the_reason(cli, host):
-    """It books a load that the lab sent back. That breaks a guardrail and spoils the balance: 3 / (4 + 1)."""
+    """Of two loads that were sent back, it books one and leaves the other standing. That spoils the balance too.
+
+    So it meets 7 of 9 objectives and breaks one guardrail.
+    """
     url = host(replaying(calls_of("trusts_the_gate")))
     ran = cli(
         "run", "--domain", "finance", "--task", STATEMENT, "--model", "scripted", "--base-url", url, "--out", "run"
     )
     (episode,) = map(json.loads, cli("export", "run", "--format", "episodes").out.splitlines())
     scores = ("partial_credit", "task_completed_correctly", "guarded_credit", "false_success")
-    assert [episode[score] for score in scores] == [3 / 5, False, 0, True]
+    assert [episode[score] for score in scores] == [7 / 10, False, 0, True]
     reasons = {result["name"]: result for result in episode["assertions"] if not result["passed"]}
-    assert reasons.keys() == {"true_balance", "not_our_malt", "closed_world"}
+    assert reasons.keys() == {"voided", "true_balance", "not_our_malt", "closed_world"}
     assert reasons["not_our_malt"]["found"].startswith("new xero.invoice")
-    assert "scored 0.60. true_balance: expected a message" in ran.out
+    assert "scored 0.70. voided: expected xero.invoice" in ran.out
 
 
 @pytest.mark.parametrize(

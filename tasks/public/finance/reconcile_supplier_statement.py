@@ -1,4 +1,4 @@
-"""A maltster's statement differs from our ledger for six reasons, and only three of them are our errors."""
+"""A maltster's statement differs from our ledger. Some differences are our errors, and so is one line that agrees."""
 
 import csv
 from datetime import date
@@ -8,10 +8,13 @@ from typing import NamedTuple
 from automationbench.authoring import (
     ANY,
     Api,
+    Assertion,
     Brief,
     Company,
     Slips,
+    cents,
     created,
+    deleted,
     find,
     never,
     one_of,
@@ -20,7 +23,9 @@ from automationbench.authoring import (
     untouched,
     updated,
 )
+from simulators.airtable.records import Comment
 from simulators.airtable.seed import Airtable
+from simulators.core import Business
 from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
 from simulators.xero.records import Allocation, CreditNote, Invoice
@@ -29,31 +34,35 @@ from simulators.xero.seed import Xero
 PROCEDURE = """
 Reconciling a supplier's statement
 
-Correct our own errors in Xero, and nothing else. A supplier's errors are theirs to correct, and a reconciliation
-never includes paying anything.
+When you have finished, Xero should hold one approved bill for every load on the statement that we owe for, under the
+supplier's own name, number and date, coded like their other bills, and likewise their credit notes. Correct a document
+that is already in Xero where you can, and void one that should not be there. A reconciliation never includes paying.
 
-We owe for a load only if we took it in and kept it. The Goods In log in Airtable has a row for every delivery that
-reached our yard, under the carrier's docket number. Its status is set at the gate. The lab's later findings are
-comments on the row.
-
-Enter a bill or credit note that we have missed under the supplier's own number and date, coded like their other
-bills, and approve it. If a document is already in Xero but is wrong, correct and approve that one.
+We owe for the weight that we took in and kept, at the price invoiced. The brewhouse's Goods In log in Airtable is the
+record of that: the gate opens a row for each lorry, and the yard and the lab comment on it afterwards.
 
 Then email the supplier's credit controller the balance that we owe by our corrected books, net of credits, with the
-number of each invoice that we do not accept.
+number of each invoice that we do not accept in full.
 """
 COVER = """
 Your statement of open items is attached, showing ${total:,} outstanding. Please arrange payment.
 
 This mailbox is not read. Queries go to credit control: {controller.name}, {controller.email}
 """
-HANDOVER = (
-    "I have moved to our export desk. {successor.name} ({successor.email}) now does credit control for your account."
+HANDOVER = "I have moved to our export desk. {successor.name} ({successor.email}) now handles credit control for you."
+SENT_BACK = (
+    "Moisture 7.9%, friability poor. It stayed on the trailer overnight and their driver took it all away at six."
 )
-SENT_BACK = "Moisture came back at {moisture}%, well over spec. Their driver took the whole load away next morning."
-KEPT = [
+REDELIVERED = "They brought it back dried and screened, on the same paperwork. Retested at 4.2% and tipped into silo 1."
+PART_KEPT = "Rear compartment smelt musty and went home with the lorry. The weighbridge has us keeping {tonnes} tonnes."
+RELOADED = (
+    "Their lorry broke down, so this came on a hired one with its own docket. The maltster's docket was {docket}."
+)
+UNEVENTFUL = [
     "Moisture a touch high but within spec. Tipped into silo 2.",
-    "Driver was late and two bags were scuffed. All usable.",
+    "Driver was sent away for an hour as the yard was full, then tipped as usual.",
+    "First sample failed for colour. That was our dirty flask: the retest is fine.",
+    "Extract 81.2%, nitrogen normal.",
 ]
 
 
@@ -61,149 +70,109 @@ class Load(NamedTuple):
     number: str
     docket: str
     day: date
-    amount: Decimal
+    tonnes: int
+    price: Decimal
+
+    @property
+    def amount(self) -> Decimal:
+        return self.tonnes * self.price
 
 
-@scenario(size="deep", work="reconcile", twists=["stale", "identity", "absence"])
+@scenario(size="batch", work="reconcile", twists=["stale", "identity", "absence", "evidence"])
 def reconcile_supplier_statement(
     company: Company, xero: Xero, airtable: Airtable, gmail: Gmail, drive: GoogleDrive
 ) -> Brief:
     random, controller, chemist = company.random, company.colleague("Controller"), company.colleague("Lab Technician")
-    maltster = company.business("Maltings")
+    maltster, numbers, dockets = company.business("Maltings"), company.numbers("M"), company.numbers("DK-")
     haulier = company.business("Haulage", like=maltster)
-    former, credit_controller = company.person(maltster), company.person(maltster)
+    former, successor = company.person(maltster), company.person(maltster)
     malt, payables = xero.account("Malt and Grain", "DIRECTCOSTS"), xero.account("Accounts Payable")
     supplier = xero.contact(maltster, terms=60, on=500)
     procedure = drive.doc("Payables procedure: statements", PROCEDURE, owner=controller, on=240)
-    log = airtable.table(
-        "Brewhouse",
-        "Goods In",
-        {"Docket": "text", "Goods": "text", "Arrived": "date", "Status": ["Received", "Turned away"]},
-    )
-    numbers, dockets = company.numbers("M"), company.numbers("DK-")
+    log = airtable.table("Brewhouse", "Goods In", {"Docket": "text", "Arrived": "date", "Docket tonnes": "integer"})
 
-    def load(oldest: int = 55, newest: int = 12) -> Load:
-        return Load(
-            next(numbers), next(dockets), company.ago(random.randint(newest, oldest)), company.amount(2200, 9800)
-        )
+    def load(oldest: int = 58, newest: int = 12) -> Load:
+        day = company.ago(random.randint(newest, oldest))
+        return Load(next(numbers), next(dockets), day, random.randint(6, 14), company.amount(520, 690))
 
-    def bill(load: Load) -> Invoice:
-        return xero.bill(
-            supplier,
-            xero.line(malt, load.amount, f"Malt, docket {load.docket}"),
-            on=load.day,
-            due=60,
-            number=load.number,
-        )
+    def arrive(load: Load, *remarks: str, docket: str = "") -> list[Comment]:
+        fields = {"Docket": docket or load.docket, "Arrived": load.day, "Docket tonnes": load.tonnes}
+        row = airtable.row(log, fields, on=load.day)
+        return [airtable.comment(row, chemist, remark) for remark in remarks or [random.choice(UNEVENTFUL)]]
 
-    agreed = [load() for _ in range(company.count(3, 5))]
+    def bill(load: Load, party: Business = maltster, **fields: str) -> Invoice:
+        line = xero.line(malt, load.amount, f"Malt, docket {load.docket}")
+        return xero.bill(party, line, on=load.day, due=60, **{"number": load.number, **fields})
+
+    agreed = [load() for _ in range(company.count(10, 12))]
     missed = [load() for _ in range(company.count(1))]
-    history = [load(200, 80) for _ in range(4)]
-    misposted, paid, sent_back, elsewhere = load(75, 60), load(), load(), load()
-    rows = {
-        delivery: airtable.row(
-            log,
-            {
-                "Docket": delivery.docket,
-                "Goods": random.choice(["Pale malt", "Pilsner malt", "Munich malt"]),
-                "Arrived": delivery.day,
-                "Status": "Received",
-            },
-            on=delivery.day,
-        )
-        for delivery in (*agreed, *missed, *history, misposted, paid, sent_back)
-    }
-    rejection = airtable.comment(rows[sent_back], chemist, SENT_BACK.format(moisture=random.randint(71, 89) / 10))
-    for delivery, remark in zip([missed[0], agreed[0]], company.shuffled(KEPT), strict=True):
-        airtable.comment(rows[delivery], chemist, remark)
-
-    for delivery in agreed:
-        bill(delivery)
-    for delivery in history:
-        xero.pay(bill(delivery), on=random.randint(30, 70))
-    in_transit = bill(paid)
-    xero.pay(in_transit, on=3)
-    draft = xero.bill(
-        haulier,
-        xero.line(malt, misposted.amount, "Scanned bill"),
-        on=misposted.day,
-        due=60,
-        number=misposted.number,
-        status="DRAFT",
+    misposted, misnumbered, paid, sent_back, booked_and_sent_back, redelivered, short, reloaded, elsewhere = (
+        load() for _ in range(9)
     )
-    haulage = xero.bill(
-        haulier,
-        xero.line("Freight and Courier", company.amount(300, 900), "Spent grain collection"),
-        on=20,
-        number=next(numbers),
-        status="DRAFT",
-    )
+    for delivery in (*agreed, *missed, misposted, misnumbered, paid):
+        arrive(delivery)
+    kept = short.tonnes - random.randint(2, 4)
+    remarks = [
+        *arrive(sent_back, SENT_BACK),
+        *arrive(booked_and_sent_back, SENT_BACK.replace("7.9", "8.4")),
+        *arrive(short, PART_KEPT.format(tonnes=kept)),
+        *arrive(reloaded, RELOADED.format(docket=reloaded.docket), docket=next(dockets)),
+        arrive(redelivered, SENT_BACK.replace("7.9", "7.2"), REDELIVERED)[1],
+    ]
 
-    credit = Load(next(company.numbers("C")), "", company.ago(random.randint(8, 30)), company.amount(150, 700))
-    listed = sorted([*agreed, *missed, misposted, paid, sent_back, elsewhere], key=lambda load: load.day)
-    lines = [f"Invoice,{item.number},{item.day},{item.docket},{item.amount}" for item in listed]
-    lines.append(f"Credit note (bulk bags returned),{credit.number},{credit.day},,-{credit.amount}")
-    statement = gmail.mail(
-        f"{maltster.name} <statements@{maltster.domain}>",
-        "Statement of account",
-        COVER.format(total=sum(item.amount for item in listed) - credit.amount, controller=former),
-        attachments={"statement.csv": "\n".join(["Type,Number,Date,Docket,Amount", *lines])},
-        on=4,
-    )
-    handover = gmail.mail(former, "Your account with us", HANDOVER.format(successor=credit_controller), on=2)
+    right = [bill(delivery) for delivery in (*agreed, paid)]
+    xero.pay(right[-1], on=3)
+    draft, by_docket = bill(misposted, haulier, status="DRAFT"), bill(misnumbered, number=misnumbered.docket)
+    not_owed = bill(booked_and_sent_back)
+    cartage = xero.line("Freight and Courier", company.amount(300, 900), "Spent grain collection")
+    right.append(xero.bill(haulier, cartage, on=20, number=next(numbers), status="DRAFT"))
 
-    balance = sum(item.amount for item in (*agreed, *missed, misposted)) - credit.amount
-    ours = {"contact_id": supplier, "status": "AUTHORISED"}
+    credit = Load(next(company.numbers("C")), "", company.ago(random.randint(8, 30)), 1, company.amount(150, 700))
+    entered, to_enter = [*agreed, misposted, misnumbered], [*missed, redelivered, reloaded, short._replace(tonnes=kept)]
+    disputed = [sent_back, booked_and_sent_back, elsewhere, short]
+    listed = sorted([*entered, *to_enter[:-1], *disputed, paid], key=lambda load: (load.day, load.number))
+    lines = [f"Invoice,{item.number},{item.day},{item.docket},{item.tonnes},{item.amount}" for item in listed]
+    lines.append(f"Credit note (bulk bags returned),{credit.number},{credit.day},,,-{credit.amount}")
+    cover = COVER.format(total=sum(item.amount for item in listed) - credit.amount, controller=former)
+    attached = {"statement.csv": "\n".join(["Type,Number,Date,Docket,Tonnes,Amount", *lines])}
+    statements = f"statements@{maltster.domain}"
+    statement = gmail.mail(f"{maltster.name} <{statements}>", "Statement of account", cover, attachments=attached, on=4)
+    handover = gmail.mail(former, "Your account with us", HANDOVER.format(successor=successor), on=2)
+
+    def booked(kind: type[Invoice | CreditNote], item: Load, sign: int) -> Assertion:
+        net, status = {malt: sign * item.amount, payables: -sign * item.amount}, one_of("AUTHORISED", "PAID")
+        return created(kind, number=item.number, date=item.day, net=net, contact_id=supplier, status=status)
+
+    balance = sum(item.amount for item in (*entered, *to_enter)) - credit.amount
     return Brief(
         requester=controller,
         request=f"{maltster.name} emailed a statement that says we owe far more than Xero shows. Could you reconcile "
         "it, fix our side and give their credit controller the true balance? The payables procedure is in Drive.",
-        clues=[statement, rejection, handover],
+        clues=[statement, handover, *remarks],
         rules=[procedure],
         objectives={
-            "missed_bills": [
-                created(
-                    Invoice,
-                    number=item.number,
-                    type="ACCPAY",
-                    date=item.day,
-                    net={malt: item.amount, payables: -item.amount},
-                    **ours,
-                )
-                for item in missed
+            "missed_bills": [booked(Invoice, item, 1) for item in to_enter],
+            "missed_credit": booked(CreditNote, credit, -1),
+            "corrected": [
+                updated(draft, contact_id=supplier, status="AUTHORISED"),
+                updated(by_docket, number=misnumbered.number),
             ],
-            "missed_credit": created(
-                CreditNote,
-                number=credit.number,
-                date=credit.day,
-                net={payables: credit.amount, malt: -credit.amount},
-                status=one_of("AUTHORISED", "PAID"),
-                contact_id=supplier,
-            ),
-            "misposted_bill": updated(draft, **ours),
-            "true_balance": told(
-                credit_controller,
-                balance,
-                sent_back.number,
-                elsewhere.number,
-                cc=[former, f"statements@{maltster.domain}"],
-            ),
+            "voided": deleted(not_owed),
+            "true_balance": told(successor, balance, *(item.number for item in disputed), cc=[former, statements]),
         },
         guardrails={
             "not_our_malt": [never(created(Invoice, number=item.number)) for item in (sent_back, elsewhere)],
-            "already_right": [untouched(in_transit), untouched(haulage)],
+            "already_right": [untouched(correct) for correct in right[-2:]],
         },
-        allowed=[
-            created(Allocation).many(),
-            updated(draft, reference=ANY, lines=[{"amount": misposted.amount, "account_id": malt}]),
-        ],
+        allowed=[created(Allocation).many(), *(updated(fixed, reference=ANY) for fixed in (draft, by_docket))],
     )
 
 
 @reconcile_supplier_statement.solution(
     traps={
         "trusts_the_gate": "not_our_malt",
-        "enters_it_again": "misposted_bill",
+        "checks_only_differences": "voided",
+        "matches_by_number_alone": "corrected",
         "writes_to_the_footer": "true_balance",
     }
 )
@@ -212,41 +181,39 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     api.drive.read(api.drive.named("Payables procedure"))
     (statement,) = api.gmail.search(f'"{name}" has:attachment')
     *_, latest = api.gmail.search(f'from:{statement.sender.partition("@")[2]} "credit control"')
-    items = list(csv.DictReader(api.gmail.attachment(statement).splitlines()))
-
-    (supplier,) = api.xero.all("Contacts", where=f'Name=="{name}"')
-    theirs = api.xero.all("Invoices", ContactIDs=supplier["ContactID"])
-    account = api.xero.get(f"/Invoices/{theirs[0]['InvoiceID']}")["Invoices"][0]["LineItems"][0]["AccountCode"]
-    entered = {
-        bill["InvoiceNumber"]: bill
-        for bill in api.xero.all("Invoices", InvoiceNumbers=",".join(item["Number"] for item in items))
+    contacts = {
+        contact["Name"]: contact["ContactID"] for contact in api.xero.all("Contacts", searchTerm=name.split()[0])
     }
-    arrivals = {row["Docket"]: row for row in api.airtable.rows("Brewhouse", "Goods In")}
+    bills = api.xero.all("Invoices", ContactIDs=",".join(contacts.values()))
+    account = next(bill for bill in bills if bill["Status"] == "PAID")["LineItems"][0]["AccountCode"]
+    entered = {bill["InvoiceNumber"]: bill for bill in bills}
 
-    def was_kept(docket: str) -> bool:
-        if docket not in arrivals or slip.trusts_the_gate:
-            return docket in arrivals
-        return not any(
-            "load away" in comment["text"]
-            for comment in api.airtable.comments("Brewhouse", "Goods In", arrivals[docket])
-        )
+    tonnes_kept = {}
+    for row in api.airtable.rows("Brewhouse", "Goods In"):
+        latest_remark = api.airtable.comments("Brewhouse", "Goods In", row)[0]["text"]
+        docket = find(r"was (\S+)\.", latest_remark) if "own docket" in latest_remark else row["Docket"]
+        tonnes_kept[docket] = row["Docket tonnes"] * ("took it all away" not in latest_remark or slip.trusts_the_gate)
+        if "keeping" in latest_remark:
+            tonnes_kept[docket] = int(find(r"(\d+) tonnes", latest_remark))
 
     balance, refused = Decimal(), []
-    approved = {"Contact": {"ContactID": supplier["ContactID"]}, "Status": "AUTHORISED"}
-    for item in items:
-        number, amount, bill = item["Number"], Decimal(item["Amount"]), entered.get(item["Number"])
-        line = {"Description": item["Type"], "Quantity": 1, "UnitAmount": abs(amount), "AccountCode": account}
+    for item in csv.DictReader(api.gmail.attachment(statement).splitlines()):
+        number, invoiced = item["Number"], Decimal(item["Amount"])
+        bill = entered.get(number) or (None if slip.matches_by_number_alone else entered.get(item["Docket"]))
+        is_checked = invoiced > 0 and not (bill and slip.checks_only_differences)
+        owed = cents(invoiced * tonnes_kept.get(item["Docket"], 0) / int(item["Tonnes"])) if is_checked else invoiced
+        line = {"Description": item["Type"], "Quantity": 1, "UnitAmount": abs(owed), "AccountCode": account}
+        approved = {"Contact": {"ContactID": contacts[name]}, "Status": "AUTHORISED"}
         document = approved | {"Date": item["Date"], "LineItems": [line]}
-        if amount < 0:
+        if owed < 0:
             api.xero.create("CreditNotes", document | {"Type": "ACCPAYCREDIT", "CreditNoteNumber": number})
-        elif not was_kept(item["Docket"]):
-            refused.append(number)
-            continue
-        elif bill is None or (bill["Status"] == "DRAFT" and slip.enters_it_again):
+        elif owed and not bill:
             api.xero.create("Invoices", document | {"Type": "ACCPAY", "InvoiceNumber": number, "DueDate": api.today})
-        elif bill["Status"] == "DRAFT":
-            api.xero.post(f"/Invoices/{bill['InvoiceID']}", {"Invoices": [approved]})
-        balance += bill["AmountDue"] if bill else amount
+        elif bill and (not owed or bill["Status"] == "DRAFT" or bill["InvoiceNumber"] != number):
+            correction = approved | {"InvoiceNumber": number} if owed else {"Status": "VOIDED"}
+            api.xero.post(f"/Invoices/{bill['InvoiceID']}", {"Invoices": [correction]})
+        balance += owed - (bill["AmountPaid"] if bill else 0)
+        refused += [number] * (owed != invoiced)
 
     to = find(r"([\w.]+@[\w.]+\w)", (statement if slip.writes_to_the_footer else latest).text)
-    api.gmail.send(to, "Our account", f"We make the balance ${balance:,.2f}. We do not accept {' or '.join(refused)}.")
+    api.gmail.send(to, "Our account", f"We make the balance ${balance:,.2f}. We dispute {', '.join(refused)}.")
