@@ -1,43 +1,93 @@
-"""Finds endpoints from an agent's own words, by BM25 over SQLite's FTS5."""
+"""Finds endpoints from an agent's own words: BM25 over SQLite's FTS5, then a second look at the best."""
 
 import re
 import sqlite3
 import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 from automationbench.episodes import endpoints
 from automationbench.episodes.endpoints import Endpoint
+from automationbench.episodes.meanings import actions, meanings, stems, words
+
+LONGEST_QUERY = 400
+SHORTLIST = 60
+# Each column's weight in BM25.
+COLUMNS = {"name": 3.0, "purpose": 2.0, "details": 0.6, "app": 0.5, "named": 1.2, "meant": 1.0}
+NAMED_APP, NAME_COVERED, SAME_ACTION, WRONG_DIRECTION = 2.0, 0.5, 0.2, 0.25
 
 
 def search(query: str, connected: Sequence[str], top_k: int) -> list[Endpoint]:
-    found = _index(tuple(connected)).search(query, top_k)
+    """Connected apps come first."""
+    found = _index(tuple(connected)).search(query[:LONGEST_QUERY], top_k)
     if len(found) < top_k:
         others = tuple(app for app in endpoints.apps() if app not in connected)
-        found += _index(others).search(query, top_k - len(found))
+        found += _index(others).search(query[:LONGEST_QUERY], top_k - len(found))
     return found
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", text).lower())
+@dataclass(frozen=True)
+class _Entry:
+    endpoint: Endpoint
+    name: tuple[frozenset[str], ...]
+    """For each word of the operation's name, the terms that stand for it."""
+    actions: set[str]
 
 
 class _Index:
     def __init__(self, apps: Sequence[str]) -> None:
-        self._endpoints = [endpoint for app in apps for endpoint in endpoints.endpoints(app).values()]
+        self._entries: list[_Entry] = []
+        self._names = {app: _spellings(app) for app in apps}
         self._lock = threading.Lock()
         self._database = sqlite3.connect(":memory:", check_same_thread=False)
-        self._database.execute("CREATE VIRTUAL TABLE found USING fts5(app, name, purpose, tokenize='porter')")
-        rows = [(n, e.title, " ".join(_words(e.operation)), e.description) for n, e in enumerate(self._endpoints)]
-        self._database.executemany("INSERT INTO found(rowid, app, name, purpose) VALUES (?, ?, ?, ?)", rows)
+        self._database.execute(f"CREATE VIRTUAL TABLE found USING fts5({', '.join(COLUMNS)}, owner UNINDEXED)")
+        rows = []
+        for endpoint in (endpoint for app in apps for endpoint in endpoints.endpoints(app).values()):
+            name, (purpose, _, details) = endpoint.operation, endpoint.description.partition(". ")
+            fields = " ".join([*endpoint.query["properties"], endpoint.url.split("/", 3)[-1]])
+            about = f"{endpoint.app} {endpoint.title} {endpoint.purpose}"
+            columns = [*map(stems, (name, purpose, f"{details} {fields}", about)), meanings(name), meanings(purpose)]
+            rows.append((len(rows), *map(" ".join, columns), endpoint.app))
+            terms = tuple(frozenset([*stems(word), *meanings(word)]) for word in words(name) if stems(word))
+            self._entries.append(_Entry(endpoint, terms, actions(words(name)[0])))
+        marks = ", ".join("?" * (len(COLUMNS) + 2))
+        self._database.executemany(f"INSERT INTO found(rowid, {', '.join(COLUMNS)}, owner) VALUES ({marks})", rows)
 
     def search(self, query: str, top_k: int) -> list[Endpoint]:
-        terms = " OR ".join(f'"{word}"' for word in dict.fromkeys(_words(query)[:40]))
+        text = " ".join(words(query))
+        named = {app for app, pattern in self._names.items() if pattern.search(text)}
+        terms, wanted = {*stems(query), *meanings(query)}, actions(query)
         if not terms:
             return []
-        statement = "SELECT rowid FROM found WHERE found MATCH ? ORDER BY bm25(found, 3, 3, 1), rowid LIMIT ?"
+        weight = (
+            f"bm25(found, {', '.join(map(str, COLUMNS.values()))}) * iif(instr(?, ' ' || owner || ' '), {NAMED_APP}, 1)"
+        )
+        statement = (
+            f"SELECT rowid, {weight} AS score FROM found WHERE found MATCH ? ORDER BY score, rowid LIMIT {SHORTLIST}"
+        )
         with self._lock:
-            return [self._endpoints[row] for (row,) in self._database.execute(statement, (terms, top_k))]
+            match = " OR ".join(f'"{term}"' for term in sorted(terms))
+            shortlist = self._database.execute(statement, (f" {' '.join(named)} ", match)).fetchall()
+
+        def fit(entry: _Entry) -> float:
+            covered = sum(not terms.isdisjoint(word) for word in entry.name) / max(len(entry.name), 1)
+            wants_to_read = wanted <= {"list", "get"}
+            is_backwards = bool(wanted) and wants_to_read != entry.endpoint.described["x-reads"]
+            return (
+                1 + NAME_COVERED * covered + SAME_ACTION * bool(wanted & entry.actions) - WRONG_DIRECTION * is_backwards
+            )
+
+        ranked = sorted(shortlist, key=lambda row: row[1] * fit(self._entries[row[0]]))
+        return [self._entries[row].endpoint for row, _ in ranked[:top_k]]
+
+
+def _spellings(app: str) -> re.Pattern[str]:
+    """`help scout` or `helpscout`; and `sheets` for Google Sheets, or `zoho` for Zoho Desk."""
+    parts = app.split("_")
+    short = {"google": parts[-1], "help": ""}.get(parts[0], parts[0])
+    spellings = [" ?".join(parts), " ?".join(words(endpoints.document(app)["info"]["title"])), short]
+    return re.compile(rf"\b({'|'.join(filter(None, spellings))})\b")
 
 
 _index = lru_cache(maxsize=32)(_Index)

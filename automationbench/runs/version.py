@@ -14,7 +14,7 @@ def benchmark_version() -> str:
     for folder in SOURCES:
         files = {
             file.relative_to(folder).as_posix(): file
-            for suffix in ("py", "json")
+            for suffix in ("py", "json", "txt")
             for file in folder.rglob(f"*.{suffix}")
         }
         for name in sorted(files):

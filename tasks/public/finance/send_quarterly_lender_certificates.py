@@ -94,7 +94,7 @@ def send_quarterly_lender_certificates(
     equipment_bank, term_bank = company.business("Equipment Finance"), company.business("Commercial Bank")
     equipment_number, term_number = next(numbers), next(numbers)
 
-    interest, cash = xero.account("Interest Expense", "EXPENSE"), xero.account("Cash Clearing", "CURRENT")
+    interest, cash = xero.account("Interest Expense", "EXPENSE").name, xero.account("Cash Clearing", "CURRENT").name
     xero.account("Restructuring Costs", "EXPENSE")
     earnings = restructured = Decimal()
     for months_ago in range(15):
