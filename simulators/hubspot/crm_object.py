@@ -100,6 +100,11 @@ class CrmObject(Record):
         found["labels"] = {id: names for id, names in labels.items() if names}
         return found | {f"{kind}_ids": self.linked(kind) for kind in LINKED}
 
+    def implied(self, world: World) -> dict[str, Any]:
+        """The blank properties that are not yet facts, so that a setup can assert on one that it has just defined."""
+        facts = self.facts(world)
+        return {added.name: None for added in world.all(Property, object=self.plural) if added.name not in facts}
+
     def gone(self) -> bool:
         return self.archived
 

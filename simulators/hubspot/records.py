@@ -136,7 +136,7 @@ class Deal(CrmObject, ids=ID):
 
     def implied(self, world: World) -> dict[str, Any]:
         stage = world.get(Stage, self.dealstage)
-        return {"stage": stage and stage.label, "closes": day_of(world, self.closedate)}
+        return super().implied(world) | {"stage": stage and stage.label, "closes": day_of(world, self.closedate)}
 
 
 class Ticket(CrmObject, ids=ID):
@@ -158,7 +158,7 @@ class Ticket(CrmObject, ids=ID):
 
     def implied(self, world: World) -> dict[str, Any]:
         stage = world.get(Stage, self.hs_pipeline_stage)
-        return {"stage": stage and stage.label}
+        return super().implied(world) | {"stage": stage and stage.label}
 
 
 class Goods(CrmObject):
@@ -199,7 +199,7 @@ class Note(Activity, ids=ID):
     hs_note_body: str | None = None
 
     def implied(self, world: World) -> dict[str, Any]:
-        return {"text": text_of(self.hs_note_body or "")}
+        return super().implied(world) | {"text": text_of(self.hs_note_body or "")}
 
     def note_on(self) -> str | None:
         """Of several records, the most specific: a deal before its contact, and a contact before their company."""
@@ -220,7 +220,7 @@ class Task(Activity, ids=ID):
     hs_task_completion_date: Computed[AwareDatetime | None] = None
 
     def implied(self, world: World) -> dict[str, Any]:
-        return {"due": day_of(world, self.hs_timestamp)}
+        return super().implied(world) | {"due": day_of(world, self.hs_timestamp)}
 
 
 class Call(Activity, ids=ID):
