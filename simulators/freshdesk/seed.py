@@ -39,8 +39,10 @@ class Freshdesk(DeskSeeder):
             return rules.create(self.world, Company, name=business.name, domains=[business.domain], **fields)
 
     def contact(self, person: Person, *, on: When = None, **fields: Any) -> Contact:
+        """`fields` are any of `Contact`, such as `mobile`, or `email=None` for someone who has only phoned."""
+        details = {"name": person.name, "email": person.email, "phone": person.phone}
         with self.dated(on):
-            return rules.add_contact(self.world, name=person.name, email=person.email, phone=person.phone, **fields)
+            return rules.add_contact(self.world, **details | fields)
 
     def ticket(self, requester: Person, subject: str, text: str, *, on: When = None, **fields: Any) -> Ticket:
         """`fields` are any others of `Ticket`, such as `priority` and `tags`."""
