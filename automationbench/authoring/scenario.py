@@ -115,7 +115,13 @@ class Scenario:
     @property
     def tags(self) -> dict[str, Any]:
         apps = sorted(map(catalog.app_of, self.seeders))
-        return {"size": self.size, "work": self.work, "twists": list(self.twists), "apps": apps}
+        return {
+            "size": self.size,
+            "work": self.work,
+            "twists": list(self.twists),
+            "apps": apps,
+            "traps": dict(self.traps),
+        }
 
     def build(self, seed: int = 0, difficulty: str = "standard") -> Task:
         return self.stage(seed, difficulty)[0]

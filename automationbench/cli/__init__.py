@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from automationbench import __version__
-from automationbench.cli import authoring, browse, export, play, run, serve
+from automationbench.cli import authoring, browse, play, results, run, serve
 from automationbench.cli.output import Exit, complain
 from automationbench.errors import HarnessError, UsageError
 
@@ -20,7 +20,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run.run, export.export, browse.apps, authoring.validate, authoring.new, serve.serve):
+for command in (
+    run.run,
+    results.report,
+    results.view,
+    results.compare,
+    results.regrade,
+    results.export,
+    browse.apps,
+    authoring.validate,
+    authoring.new,
+    serve.serve,
+):
     app.command()(command)
 app.add_typer(browse.tasks, name="tasks")
 app.add_typer(play.play, name="play")

@@ -150,6 +150,7 @@ def run(
 def _carry_out(
     plan: "Plan", agent: "Agent", budget: "Budget", concurrency: int, folder: Path, export_json: Path | None
 ) -> None:
+    from automationbench.reports.pages import write_report
     from automationbench.runs import export
     from automationbench.runs.runner import Runner
     from automationbench.runs.store import StoreFailed, open_store
@@ -177,6 +178,7 @@ def _carry_out(
                 stopped = runner.run(concurrency, watch)
             summary = summarise(store, plan)
             write_summary(folder, summary)
+            write_report(store)
             if export_json:
                 with export.replacing(export_json) as file:
                     export.write_document(store, summary, file)
@@ -210,7 +212,9 @@ def _print_summary(store: "Store", plan: "Plan", summary: dict[str, Any]) -> Non
         tokens = f"{summary['input_tokens']:,} tokens in, {summary['output_tokens']:,} out"
         cost = "cost unknown" if summary["cost_usd"] is None else f"${summary['cost_usd']:,.2f}"
         print(f"{summary['turn_count']:,} turns, {tokens}, {cost}.")
-    print(inert(f"{plan.name}, {plan.difficulty} difficulty, {plan.toolset} toolset. Saved in {store.folder}"))
+    print(
+        inert(f"{plan.name}, {plan.difficulty} difficulty, {plan.toolset} toolset. See {store.folder / 'report.html'}")
+    )
 
 
 def _new_folder(name: str) -> Path:

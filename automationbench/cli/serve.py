@@ -1,11 +1,14 @@
 """`automationbench serve`."""
 
 import socket
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from automationbench.cli import options
 from automationbench.cli.options import option
 from automationbench.errors import UsageError
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
 
 
 def serve(
@@ -16,17 +19,24 @@ def serve(
     """Serve the simulated apps at http://127.0.0.1:PORT/VENDOR_HOST/PATH, for real clients."""
     if not sandbox:
         raise UsageError("Give --sandbox: the sandbox company is what this release serves.")
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        raise UsageError(f"Port {port} cannot be used ({error.strerror}). Choose another with --port.") from None
-
-    import uvicorn
+    listener = listen(port)
 
     import automationbench
     from automationbench.serving.sandbox import sandbox_app
 
-    app = sandbox_app(automationbench.sandbox(seed).world)
-    print(f"The apps and their docs are at http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
+    run_server(sandbox_app(automationbench.sandbox(seed).world), listener, "The apps and their docs are at")
+
+
+def listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise UsageError(f"Port {port} cannot be used ({error.strerror}). Choose another with --port.") from None
+
+
+def run_server(app: "FastAPI", listener: socket.socket, announcement: str) -> None:
+    import uvicorn
+
+    print(f"{announcement} http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
     # The access log would print any credentials that a client puts in a query.
     uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])

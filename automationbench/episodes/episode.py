@@ -37,6 +37,8 @@ class Call:
     """The app's operation that it reached, such as `gmail_send_message`."""
     writes: int = 0
     """How many writes it made to the world."""
+    raw: bool = False
+    """Whether it came through `Episode.fetch`."""
 
 
 class Episode:
@@ -85,14 +87,17 @@ class Episode:
         """Raw REST, in the vendor's own form. It is recorded as a call of `api_fetch`, under any toolset."""
         text = body.decode(errors="replace") if isinstance(body, bytes) else body
         arguments = {"method": method, "url": url, "params": params, "body": text, "headers": headers}
-        self._readable = False
+        given = {key: value for key, value in arguments.items() if value is not None}
+        result = self.repeat(Call("api_fetch", given, "", raw=True))
+        return self._relayed[1] if self._relayed else Response(400, result, {}, refused=True)
+
+    def repeat(self, call: Call) -> str:
+        """Make a recorded call, in the way that it was first made."""
+        self._readable = not call.raw
         try:
-            result = self._call(
-                "api_fetch", {key: value for key, value in arguments.items() if value is not None}, API.tools
-            )
+            return self._call(call.tool, call.arguments, API.tools if call.raw else self.toolset.tools)
         finally:
             self._readable = True
-        return self._relayed[1] if self._relayed else Response(400, result, {}, refused=True)
 
     def changes(self) -> list[Change]:
         return evidence.changes(self.world)
@@ -159,7 +164,9 @@ class Episode:
             raise self._bug from error
         operation, response = self._relayed or (None, None)
         is_error = is_error or (response is not None and response.refused)
-        self.calls.append(Call(tool, arguments, result, is_error, operation, len(self.world.journal) - writes))
+        self.calls.append(
+            Call(tool, arguments, result, is_error, operation, len(self.world.journal) - writes, not self._readable)
+        )
         return result
 
 

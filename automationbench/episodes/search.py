@@ -42,7 +42,7 @@ class _Index:
         self._lock = threading.Lock()
         self._database = sqlite3.connect(":memory:", check_same_thread=False)
         self._database.execute(f"CREATE VIRTUAL TABLE found USING fts5({', '.join(COLUMNS)}, owner UNINDEXED)")
-        rows = []
+        rows: list[tuple[int | str, ...]] = []
         for endpoint in (endpoint for app in apps for endpoint in endpoints.endpoints(app).values()):
             name, (purpose, _, details) = endpoint.operation, endpoint.description.partition(". ")
             fields = " ".join([*endpoint.query["properties"], endpoint.url.split("/", 3)[-1]])

@@ -28,6 +28,10 @@ def working_day(seed: int, is_suitable: Callable[[date], bool] | None = None) ->
     raise UsageError("No weekday in eight years suits this scenario's `today`.")
 
 
+def _digest(data: Any) -> str:
+    return sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
     id: str
@@ -36,7 +40,7 @@ class Task:
     world: Snapshot = field(repr=False)
     assertions: Sequence[Mapping[str, Any]] = field(default=(), repr=False)
     tags: Mapping[str, Any] = field(default_factory=dict)
-    """The scenario's size, kind of work and twists."""
+    """The scenario's size, kind of work, twists, apps and traps."""
     solution: Callable[[Episode], object] | None = field(default=None, repr=False)
 
     @classmethod
@@ -66,7 +70,12 @@ class Task:
     @cached_property
     def digest(self) -> str:
         """Changes with anything that the agent could see or be graded on."""
-        return sha256(json.dumps(self.spec(), sort_keys=True).encode()).hexdigest()[:16]
+        return _digest([self.id, self.start_digest, self.tags, self.assertions])
+
+    @cached_property
+    def start_digest(self) -> str:
+        """Of what the agent starts with. It stays the same when only assertions are mended."""
+        return _digest([self.difficulty, self.prompt, population.dump(self.world)])
 
     @cached_property
     def reference_operations(self) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 from automationbench.runs.store import Outcome, Store
 
-TRANSCRIBED = ("system_prompt", "prompt", "summary", "assertions", "calls", "turns")
+TRANSCRIBED = ("system_prompt", "prompt", "summary", "assertions", "calls", "turns", "changes")
 
 
 @contextmanager
@@ -28,7 +28,8 @@ def episodes(store: Store) -> Iterator[dict[str, Any]]:
     for outcome in store.outcomes():
         transcript = store.transcript(outcome.slot)
         figures = {name: getattr(outcome, name) for name in Outcome.model_fields}
-        yield figures | {name: getattr(transcript, name) for name in TRANSCRIBED}
+        earlier = [{"version": found.version, **found.grade} for found in store.earlier_grades(outcome.slot)]
+        yield figures | {name: getattr(transcript, name) for name in TRANSCRIBED} | {"earlier_grades": earlier}
 
 
 def write_lines(store: Store, file: TextIO) -> None:

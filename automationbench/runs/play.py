@@ -8,6 +8,7 @@ from automationbench.agents.agent import PAUSED, Attempt
 from automationbench.episodes.episode import Episode
 from automationbench.errors import HarnessError, UsageError
 from automationbench.library import Library
+from automationbench.reports.pages import write_report
 from automationbench.runs.plan import Plan
 from automationbench.runs.recording import record, restore
 from automationbench.runs.store import open_store
@@ -57,6 +58,7 @@ def resumed(folder: Path, *, ending: bool = False, claim: Mapping[str, str] | No
         store.save(*record(outcome.slot, attempt, ended))
         if ended != PAUSED:
             write_summary(folder, summarise(store, plan))
+            write_report(store)
 
 
 def _episode(plan: Plan) -> Episode:

@@ -6,6 +6,7 @@ from typing import Any
 from automationbench.agents.agent import GRADED, PAUSED, Attempt
 from automationbench.agents.provider import Usage
 from automationbench.episodes.episode import Call, Episode
+from automationbench.runs.effects import difference, writes_by_call
 from automationbench.runs.plan import Slot
 from automationbench.runs.store import Outcome, Transcript
 
@@ -13,13 +14,16 @@ from automationbench.runs.store import Outcome, Transcript
 def record(slot: Slot, attempt: Attempt, ended: str, error: str | None = None) -> tuple[Outcome, Transcript]:
     episode, turns = attempt.episode, attempt.turns
     graded = episode.grade().to_dict() if ended in GRADED else {}
+    results = graded.pop("assertions", [])
     transcript = Transcript(
         **slot._asdict(),
         system_prompt=episode.system_prompt,
         prompt=episode.prompt,
         summary=episode.summary,
-        assertions=graded.pop("assertions", []),
-        calls=[vars(call) for call in episode.calls],
+        assertions=results,
+        calls=[vars(call) | written for call, written in zip(episode.calls, writes_by_call(episode), strict=True)],
+        start_digest=episode.task.start_digest,
+        changes=[difference(change, change.before) for change in episode.changes()] if graded else [],
         turns=turns,
         history=attempt.history if ended == PAUSED else [],
     )
@@ -35,6 +39,8 @@ def record(slot: Slot, attempt: Attempt, ended: str, error: str | None = None) -
         tags=dict(episode.task.tags),
         ended=ended,
         error=error and error.encode(errors="replace").decode(),
+        failed=[[result["layer"], result["name"]] for result in results if not result["passed"]],
+        objectives="".join(str(int(result["passed"])) for result in results if result["layer"] == "outcome"),
         turn_count=len(turns),
         call_count=len(episode.calls),
         error_replies=sum(call.is_error for call in episode.calls),
@@ -43,9 +49,14 @@ def record(slot: Slot, attempt: Attempt, ended: str, error: str | None = None) -
     return outcome, transcript
 
 
+def recorded_calls(transcript: Transcript) -> list[Call]:
+    return [Call(**{field.name: call[field.name] for field in fields(Call)}) for call in transcript.calls]
+
+
 def restore(episode: Episode, transcript: Transcript) -> Attempt:
-    for call in transcript.calls:
-        episode.call(call["tool"], call["arguments"])
+    calls = recorded_calls(transcript)
+    for call in calls:
+        episode.repeat(call)
     # A call that was not JSON cannot be made again as it was, so keep the record of it.
-    episode.calls = [Call(**call) for call in transcript.calls]
+    episode.calls = calls
     return Attempt(episode, transcript.turns, transcript.history)

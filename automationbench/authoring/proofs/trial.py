@@ -99,5 +99,5 @@ class Trial:
         """An episode that has had these calls, with no faults."""
         episode = Episode(self.task, faults=False)
         for call in calls:
-            episode.call(call.tool, call.arguments)
+            episode.repeat(call)
         return episode

@@ -1,0 +1,1 @@
+"""What a run's figures mean: statistics, pages, comparisons and training data."""
