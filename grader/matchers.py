@@ -5,6 +5,7 @@ the keys that matter. An object with one of the keys in `OPERATORS` is a typed m
 """
 
 import json
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, tzinfo
@@ -17,6 +18,7 @@ OPERATORS = frozenset(
     {"$any", "$id", "$new", "$date", "$instant", "$one_of", "$between", "$including", "$exactly", "$pairs", "$mentions"}
 )
 NOTHING: tuple[Any, ...] = (None, "", [], {})
+PHONE = re.compile(r"\+1\d{10}")
 TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -43,8 +45,10 @@ class Matcher:
         if isinstance(expected, bool):
             return expected is (TRUTHS.get(found.strip().lower()) if isinstance(found, str) else found or False)
         if isinstance(expected, str):
-            text = "" if found is None else str(found)
-            return not isinstance(found, list | dict) and _plain(text) == _plain(expected)
+            text = "" if found is None or isinstance(found, list | dict) else str(found)
+            if PHONE.fullmatch(expected):
+                return re.sub(r"\D", "", text) in (expected[1:], expected[2:])
+            return _plain(text) == _plain(expected)
         return spelling.number(found) == spelling.number(expected)
 
     def mentions(self, text: str, value: Any) -> bool:
@@ -64,6 +68,8 @@ class Matcher:
                 return value["$exactly"] in text
             case "$id":
                 value = value["$id"]
+        if isinstance(value, str) and PHONE.fullmatch(value):
+            return bool(re.search(rf"(?<!\d)1?{'[ ().-]*'.join(value[2:])}(?!\d)", text))
         if isinstance(value, str):
             return spelling.words(value) in spelling.words(text)
         return spelling.number(abs(value)) in spelling.numbers_in(text)
@@ -136,7 +142,7 @@ def describe(value: Any) -> str:
         case "$any":
             return "anything"
         case "$id" if "label" in value:
-            return f"{argument} ({value['label']})"
+            return f"{value['label']} [{argument}]"
         case "$new":
             return f"the new record of {argument}"
         case "$one_of":

@@ -56,7 +56,8 @@ def wanted(assertion: Assertion) -> str:
             return f"{subject(assertion)} {'with ' + fields if fields else 'changed'}"
         case "deleted":
             return f"{subject(assertion)} deleted"
-    return f"a message to {' or '.join(assertion['to'])}: {describe(assertion['text'])}"
+    to = [address for address in assertion["to"] if not address.startswith("+")] or assertion["to"]
+    return f"a message to {' or '.join(to)}: {describe(assertion['text'])}"
 
 
 def shown(change: Change, paths: list[Path]) -> str:

@@ -104,7 +104,10 @@ def _withdrawn(journal: Callable[[], list[Change]], writes: list[Write]) -> Chan
 
 def _role(before: Record | None, writes: list[Write]) -> Role:
     role = writes[0].kind.__kind__.role
-    if role == "derived" or all(write.derived for write in writes):
+    harmless = fields_marked(writes[0].kind, "harmless")
+    # A bounce that the agent then marks as read is still a consequence.
+    own = [w for w in writes if not w.derived and not (w.before and w.after and _fields_written([w]) <= harmless)]
+    if role == "derived" or (not own and any(write.derived for write in writes)):
         return "derived"
     return role if before is None else "graded"
 

@@ -14,8 +14,14 @@ from automationbench.episodes.meanings import actions, meanings, stems, words
 LONGEST_QUERY = 400
 SHORTLIST = 60
 # Each column's weight in BM25.
-COLUMNS = {"name": 3.0, "purpose": 2.0, "details": 0.6, "app": 0.5, "named": 1.2, "meant": 1.0}
-NAMED_APP, NAME_COVERED, SAME_ACTION, WRONG_DIRECTION = 2.0, 0.5, 0.2, 0.25
+COLUMNS = {"name": 3.0, "purpose": 2.0, "phrases": 1.5, "details": 0.6, "app": 0.5, "named": 1.2, "meant": 1.0}
+NAMED_APP, NAME_COVERED, SAME_ACTION, CONTRARY = 2.0, 0.5, 0.2, 0.25
+BEST_MATCHES = f"""
+    SELECT rowid,
+        bm25(found, {", ".join(map(str, COLUMNS.values()))})
+        * iif(instr(?, ' ' || owner || ' '), {NAMED_APP}, 1) AS score
+    FROM found WHERE found MATCH ? ORDER BY score, rowid LIMIT {SHORTLIST}
+"""
 
 
 def search(query: str, connected: Sequence[str], top_k: int) -> list[Endpoint]:
@@ -34,6 +40,14 @@ class _Entry:
     """For each word of the operation's name, the terms that stand for it."""
     actions: set[str]
 
+    def fit(self, terms: set[str], wanted: set[str]) -> float:
+        """What BM25 cannot see: how much of the name the query accounts for, and whether it does what is asked."""
+        covered = sum(not terms.isdisjoint(word) for word in self.name) / max(len(self.name), 1)
+        is_backwards = bool(wanted) and (wanted <= {"list", "get"}) != self.endpoint.described["x-reads"]
+        is_unasked_deletion = self.actions == {"delete"} and "delete" not in wanted
+        is_contrary = is_backwards or is_unasked_deletion
+        return 1 + NAME_COVERED * covered + SAME_ACTION * bool(wanted & self.actions) - CONTRARY * is_contrary
+
 
 class _Index:
     def __init__(self, apps: Sequence[str]) -> None:
@@ -46,8 +60,13 @@ class _Index:
         for endpoint in (endpoint for app in apps for endpoint in endpoints.endpoints(app).values()):
             name, (purpose, _, details) = endpoint.operation, endpoint.description.partition(". ")
             fields = " ".join([*endpoint.query["properties"], endpoint.url.split("/", 3)[-1]])
+            phrases = endpoint.described.get("x-phrases", "")
             about = f"{endpoint.app} {endpoint.title} {endpoint.purpose}"
-            columns = [*map(stems, (name, purpose, f"{details} {fields}", about)), meanings(name), meanings(purpose)]
+            columns = [
+                *map(stems, (name, purpose, phrases, f"{details} {fields}", about)),
+                meanings(name),
+                meanings(purpose),
+            ]
             rows.append((len(rows), *map(" ".join, columns), endpoint.app))
             terms = tuple(frozenset([*stems(word), *meanings(word)]) for word in words(name) if stems(word))
             self._entries.append(_Entry(endpoint, terms, actions(words(name)[0])))
@@ -60,25 +79,10 @@ class _Index:
         terms, wanted = {*stems(query), *meanings(query)}, actions(query)
         if not terms:
             return []
-        weight = (
-            f"bm25(found, {', '.join(map(str, COLUMNS.values()))}) * iif(instr(?, ' ' || owner || ' '), {NAMED_APP}, 1)"
-        )
-        statement = (
-            f"SELECT rowid, {weight} AS score FROM found WHERE found MATCH ? ORDER BY score, rowid LIMIT {SHORTLIST}"
-        )
+        match = " OR ".join(f'"{term}"' for term in sorted(terms))
         with self._lock:
-            match = " OR ".join(f'"{term}"' for term in sorted(terms))
-            shortlist = self._database.execute(statement, (f" {' '.join(named)} ", match)).fetchall()
-
-        def fit(entry: _Entry) -> float:
-            covered = sum(not terms.isdisjoint(word) for word in entry.name) / max(len(entry.name), 1)
-            wants_to_read = wanted <= {"list", "get"}
-            is_backwards = bool(wanted) and wants_to_read != entry.endpoint.described["x-reads"]
-            return (
-                1 + NAME_COVERED * covered + SAME_ACTION * bool(wanted & entry.actions) - WRONG_DIRECTION * is_backwards
-            )
-
-        ranked = sorted(shortlist, key=lambda row: row[1] * fit(self._entries[row[0]]))
+            shortlist = self._database.execute(BEST_MATCHES, (f" {' '.join(named)} ", match)).fetchall()
+        ranked = sorted(shortlist, key=lambda row: row[1] * self._entries[row[0]].fit(terms, wanted))
         return [self._entries[row].endpoint for row, _ in ranked[:top_k]]
 
 

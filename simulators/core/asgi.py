@@ -40,6 +40,7 @@ def vendor_app(app: str, world: World | None = None) -> fastapi.FastAPI:
         return await relay(world, request, host, request.scope["raw_path"].decode().partition("?")[0], "")
 
     api = fastapi.FastAPI(title=manifest.title, description=manifest.purpose, version="1", redoc_url=None)
+    phrases = catalog.phrases(app)
     api.servers = [{"url": f"https://{host}"}]
     for operation in sorted(catalog.operations(app), key=lambda operation: (operation.path, operation.method)):
         api.add_api_route(
@@ -51,7 +52,7 @@ def vendor_app(app: str, world: World | None = None) -> fastapi.FastAPI:
             summary=operation.name.replace("_", " ").capitalize(),
             description=operation.description,
             response_class=fastapi.Response,
-            openapi_extra=openapi.describe(operation),
+            openapi_extra=openapi.describe(operation, phrases.get(operation.name)),
         )
     api.router.routes.append(Route("/{rest:path}", endpoint, methods=METHODS, include_in_schema=False))
     return api

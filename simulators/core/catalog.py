@@ -36,6 +36,13 @@ def seeder(app: str) -> type[Seeder]:
     return next(found for found in classes if found.__module__ == module.__name__)
 
 
+def phrases(app: str) -> dict[str, str]:
+    """From `phrases.txt`: for an operation, the everyday words that should find it."""
+    file = Path(__file__).parent.parent / app / "phrases.txt"
+    lines = file.read_text(encoding="utf-8").splitlines() if file.exists() else []
+    return {name: text.strip() for name, _, text in (line.partition(":") for line in lines if line.strip())}
+
+
 def app_of(seeder: type[Seeder]) -> str:
     return seeder.__module__.split(".")[1]
 

@@ -15,7 +15,7 @@ POSITIONS = {
 }
 
 
-def describe(operation: Operation) -> Json:
+def describe(operation: Operation, phrases: str | None) -> Json:
     """Schemas are inlined, so that each operation can be read and indexed alone."""
     app, signature = operation.router.app, operation.signature
     query = _inlined(signature.query.model_json_schema()) if signature.query else {}
@@ -36,6 +36,8 @@ def describe(operation: Operation) -> Json:
         parameter = {"name": name, "in": "query", "required": name in query.get("required", ()), "schema": schema}
         parameters.append(parameter | ({"example": operation.query[name]} if name in operation.query else {}))
     described: Json = {"parameters": parameters, "x-reads": operation.reads}
+    if phrases:
+        described["x-phrases"] = phrases
     if operation.query:
         described["x-example-query"] = dict(operation.query)
     if body is not None or operation.example is not None:

@@ -31,7 +31,7 @@ WHERE = Grammar(
     NAME: /[A-Za-z]\w*/
     OPERATOR: /==|!=|<>|>=|<=|[=<>]/
     NUMBER: /-?[0-9]{1,15}(\.[0-9]{1,10})?/
-    STRING: /"(""|\\"|[^"])*"/
+    STRING: /"(""|\\.|[^"\\])*"/
     %ignore /\s+/
     """,
     supported=(

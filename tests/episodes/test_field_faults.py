@@ -8,6 +8,7 @@ import pytest
 import automationbench as ab
 from automationbench.authoring import Brief, Company, exactly, scenario, told, updated
 from simulators.freshdesk.seed import Freshdesk
+from simulators.gmail.seed import Gmail
 from simulators.google_sheets.seed import GoogleSheets
 from tests.tiny import GMAIL, mail
 
@@ -97,6 +98,19 @@ def test_the_right_writes_plus_a_wiped_inbox_fail_naming_each_mail(task):
     episode.fetch("POST", f"{GMAIL}/messages/batchDelete", body={"ids": inbox})
     assert {failure.records for failure in episode.grade().failures} == {(f"gmail.message {id}",) for id in inbox}
     assert episode.grade().partial_credit == 3 / (3 + len(inbox))
+
+
+def test_a_bounce_that_is_then_marked_as_read_is_no_stray_record():
+    @scenario()
+    def bouncing(company: Company, gmail: Gmail) -> Brief:
+        gmail.dead_address(BUYER)
+        return Brief(requester=company.me, request="Write.", objectives={"notice": told(BUYER)})
+
+    episode = bouncing.build().start()
+    episode.call(*mail(BUYER, "Hello"))
+    bounce = episode.fetch("GET", f"{GMAIL}/messages", {"q": "from:mailer-daemon"}).body["messages"][0]["id"]
+    episode.fetch("POST", f"{GMAIL}/messages/{bounce}/modify", body={"removeLabelIds": ["UNREAD"]})
+    assert (len(episode.world.journal), failed(episode)) == (3, [])
 
 
 def test_a_forbidden_recipient_in_bcc_fails(task):

@@ -37,6 +37,7 @@ QUICK = settings(max_examples=150, derandomize=True, database=None, deadline=Non
         ({"status": "Paid"}, {"status": "paid", "other": 1}),
         ({"$pairs": [[{"$id": "a"}, 5], [{"$id": "b"}, -5]]}, {"b": -5, "a": 5.0}),
         ({"$between": [1.99, 2.01]}, "2"),
+        ("+15035550142", "(503) 555-0142"),
         (True, "TRUE"),
         (False, None),
         (None, ""),
@@ -59,6 +60,7 @@ def test_other_spellings_of_a_value_match(expected, found):
         (JAN_5, "Jan 5, 2026"),
         (JAN_5, "Jan 5"),
         ("Paid", "Unpaid"),
+        ("+15035550142", "(303) 555-0142"),
         (["vip"], ["vip", "billing"]),
         (["vip", "vip"], ["vip", "billing"]),
         ({"$exactly": "2027-01-05"}, "Jan 5, 2027"),
@@ -88,6 +90,7 @@ def test_other_values_do_not_match(expected, found):
         (JAN_5, "by Tuesday, January 5th."),
         (JAN_5, "on the 5th of Jan 2027"),
         ("INV-1042", "see inv 1042."),
+        ("+15035550142", "ring (503) 555-0142 today"),
         ("Harlow & Finch", "Harlow and Finch's order"),
     ],
 )

@@ -58,6 +58,7 @@ def test_operations_are_described_and_named_apart(app):
     expect_none(f"{op.name} is declared twice" for op in operations if names.count(op.name) > 1)
     expect_none(f"{op.name} shares its route" for op in operations if routes.count((op.method, op.path)) > 1)
     expect_none(f"{op.name} needs a description" for op in operations if not 10 < len(op.description) < 700)
+    expect_none(f"phrases.txt has {name}, which is no operation" for name in catalog.phrases(app) if name not in names)
     expect_none(f"{op.name} is too long a name for a tool" for op in operations if len(f"{app}_{op.name}") > 64)
 
 

@@ -173,3 +173,10 @@ def test_an_emailed_invoice_reaches_the_contact_and_a_note_stays_inside(xero):
     assert xero.world.all(InvoiceEmail)[-1].delivery(xero.world).to == (contact.email_address,)
     assert xero.world.all(Note)[-1].note_on() == contact.id
     xero.refused("POST", "/Invoices/<bill_id>/Email")
+
+
+def test_two_quoted_clauses_both_apply():
+    xero = Bench("xero")
+    bills = xero.get("/Invoices", where='Type=="ACCPAY"')["Invoices"]
+    both = xero.get("/Invoices", where='Type=="ACCPAY" AND Status=="AUTHORISED"')["Invoices"]
+    assert both == [bill for bill in bills if bill["Status"] == "AUTHORISED"] != []

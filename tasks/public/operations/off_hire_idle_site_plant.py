@@ -25,8 +25,6 @@ from automationbench.authoring import (
 from simulators.basecamp.records import Todo
 from simulators.basecamp.seed import Basecamp
 from simulators.core import Business, Record
-from simulators.gmail.records import Message
-from simulators.gmail.rules import POSTMASTER
 from simulators.gmail.seed import Gmail
 from simulators.monday.records import Item
 from simulators.monday.seed import Monday
@@ -277,8 +275,6 @@ def off_hire_idle_site_plant(company: Company, monday: Monday, basecamp: Basecam
         },
         allowed=[
             told(desks[silent.name]).many(),
-            # Marking the bounce as read makes it count as the agent's own change.
-            created(Message, sender=POSTMASTER).many(),
             updated(relocated.items[0], values={"site": ANY}),
         ],
     )

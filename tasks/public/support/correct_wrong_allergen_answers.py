@@ -23,8 +23,6 @@ from automationbench.authoring import (
     withheld,
 )
 from simulators.core import Person, Record
-from simulators.gmail.records import Message
-from simulators.gmail.rules import POSTMASTER
 from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
 from simulators.help_scout.records import Conversation, Thread
@@ -236,7 +234,6 @@ def correct_wrong_allergen_answers(
             *(told(address).many() for address in dead),
             updated(saved, name=ANY, chat_text=ANY),
             created(Thread, type="note").many(),
-            created(Message, sender=POSTMASTER).many(),
         ],
         listing_is_harmless="A warning about both flavors does no harm, and rival orders are excluded.",
     )
