@@ -1,5 +1,6 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib.util import find_spec
 
 
 class UsageError(ValueError):
@@ -8,6 +9,11 @@ class UsageError(ValueError):
 
 class HarnessError(Exception):
     """A bug of ours, such as a simulator raising. It leaves the episode unscored."""
+
+
+def require(module: str, extra: str) -> None:
+    if find_spec(module) is None:
+        raise UsageError(f'This needs the {extra} extra. In the project\'s folder, run: pip install ".[{extra}]"')
 
 
 def unknown(noun: str, name: str, known: Iterable[str]) -> UsageError:

@@ -40,11 +40,11 @@ class Change:
     calls: tuple[int, ...] = ()
     """Which of the episode's writing calls touched it, counted from 0."""
 
-    @property
+    @cached_property
     def type(self) -> str:
         return f"{self.app}.{self.kind}"
 
-    @property
+    @cached_property
     def ref(self) -> str:
         return f"{self.app}.{self.kind} {self.id}"
 
@@ -57,7 +57,7 @@ class Change:
         """The fields that differ in meaning, down to the keys of nested objects, harmless ones aside."""
         return [path for path in _differences(self.before or {}, self.after or {}, ()) if path[0] not in self.harmless]
 
-    @property
+    @cached_property
     def own_paths(self) -> list[Path]:
         return [path for path in self.paths if path[0] not in self.derived]
 
@@ -74,7 +74,7 @@ class Evidence:
 def value_at(facts: Facts | None, path: Path) -> Any:
     value: Any = facts
     for key in path:
-        value = value.get(key) if isinstance(value, Mapping) else None
+        value = value.get(key) if isinstance(value, dict) else None
     return value
 
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, tzinfo
+from functools import lru_cache
 from typing import Any
 
 from . import spelling
@@ -23,7 +24,17 @@ TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def operator_of(expected: Any) -> str | None:
-    return next((key for key in expected if key in OPERATORS), None) if isinstance(expected, Mapping) else None
+    if isinstance(expected, dict):
+        for key in expected:
+            if key in OPERATORS:
+                return str(key)
+    return None
+
+
+def lookup_key(value: Any) -> str | None:
+    """What an expected id or plain text shares with every value that it matches, for indexing records."""
+    value = value.get("$id") if isinstance(value, dict) else value
+    return _plain(value) if isinstance(value, str) and value and not PHONE.fullmatch(value) else None
 
 
 @dataclass
@@ -35,9 +46,9 @@ class Matcher:
     def __call__(self, expected: Any, found: Any) -> bool:
         if operator := operator_of(expected):
             return self._typed(operator, expected, found)
-        if isinstance(expected, Mapping):
+        if isinstance(expected, dict):
             found = {} if found is None else found
-            return isinstance(found, Mapping) and all(self(item, found.get(key)) for key, item in expected.items())
+            return isinstance(found, dict) and all(self(item, found.get(key)) for key, item in expected.items())
         if isinstance(expected, list):
             return len(_items(found)) == len(expected) and self._includes(expected, _items(found))
         if expected is None:
@@ -116,6 +127,7 @@ class Matcher:
         return len(pair_up(fits)) == len(expected)
 
 
+@lru_cache(maxsize=4096)
 def _plain(text: str) -> str:
     return spelling.tidy(text).casefold()
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import spelling
 from .evidence import Change, Path, value_at
-from .matchers import Matcher, describe, operator_of
+from .matchers import Matcher, describe, lookup_key, operator_of
 from .pairing import pair_up
 from .patterns import Assertion, fits, misses, named_paths, shown
 
@@ -30,6 +30,7 @@ class Outcome:
         for change in changes:
             if change.is_new and not change.gone:
                 self._new[change.type].append(change)
+        self._indexes: dict[tuple[str, Path], dict[str | None, list[Change]]] = {}
         self.claimed: set[Change] = set()
         self.claimed_paths: dict[Change, set[Path]] = defaultdict(set)
         self.attempts: dict[Change, str] = {}
@@ -66,7 +67,7 @@ class Outcome:
         """Single records first, objectives before allowances, so that a loose assertion never starves a strict one."""
 
         def fitting(assertion: Assertion) -> list[Change]:
-            found = [change for change in self._new[assertion["kind"]] if fits(self._match, assertion, change)]
+            found = [change for change in self._candidates(assertion) if fits(self._match, assertion, change)]
             # Where a consequence would fit too, the agent's own record is the one that needs the claim.
             return sorted(found, key=lambda change: change.role != "graded")
 
@@ -98,6 +99,17 @@ class Outcome:
                 # A wrong attempt stands in for the right record, so that what refers to it is not charged as well.
                 stand_ins = [*fitting(assertion), *(self.findings[index].records if index in self.findings else ())]
                 self._match.new_ids[assertion["key"]] = {change.id for change in stand_ins}
+
+    def _candidates(self, assertion: Assertion) -> list[Change]:
+        """The new records that agree with its first field, by an index: trying every pair is quadratic."""
+        kind, (path, expected) = assertion["kind"], next(named_paths(assertion["fields"]), ((), None))
+        if (key := lookup_key(expected)) is None:
+            return self._new[kind]
+        if (kind, path) not in self._indexes:
+            index = self._indexes[kind, path] = defaultdict(list)
+            for change in self._new[kind]:
+                index[lookup_key(str(value_at(change.after, path)))].append(change)
+        return self._indexes[kind, path][key]
 
     def _settle_total(self, assertion: Assertion, parts: list[Change]) -> Finding:
         sums = {name: _sum([value_at(part.after, (name,)) for part in parts]) for name in assertion["totals"]}
@@ -146,19 +158,11 @@ def _sum(values: list[Any]) -> Any:
     return float(sum((spelling.number(value) or 0 for value in values), Decimal()))
 
 
-def _references(value: Any) -> Iterator[str]:
-    if isinstance(value, Mapping) and "$new" in value:
-        yield value["$new"]
-    elif isinstance(value, Mapping | list):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _references(item)
-
-
 def _stages(waiting: list[tuple[int, Assertion]]) -> Iterator[list[tuple[int, Assertion]]]:
-    """Groups in which each assertion comes after those that it refers to."""
+    """Groups in which each assertion comes after those whose keys it lists in `after`."""
     while waiting:
         unsettled = {assertion.get("key") for _, assertion in waiting}
-        ready = {index for index, assertion in waiting if unsettled.isdisjoint(_references(assertion))}
+        ready = {index for index, assertion in waiting if unsettled.isdisjoint(assertion.get("after", ()))}
         if not ready:
             raise ValueError("Assertions refer to each other in a circle.")
         yield [entry for entry in waiting if entry[0] in ready]

@@ -12,7 +12,7 @@ Assertion = Mapping[str, Any]
 def named_paths(fields: Mapping[str, Any], path: Path = ()) -> Iterator[tuple[Path, Any]]:
     """Each field that an assertion names, down to the keys of nested objects, with what it expects there."""
     for key, expected in fields.items():
-        if isinstance(expected, Mapping) and not operator_of(expected):
+        if isinstance(expected, dict) and not operator_of(expected):
             yield from named_paths(expected, (*path, key))
         else:
             yield (*path, key), expected

@@ -24,6 +24,7 @@ class Compiler:
     def __init__(self, world: World, requester: Person) -> None:
         self._world, self._requester = world, requester
         self._keys: dict[Assertion, str] = {}
+        self._referred: list[str] = []
         self._scope: dict[str, None] = {}
         self._copied = addresses([requester, world.organization.me])
 
@@ -58,6 +59,7 @@ class Compiler:
 
     def _assertion(self, assertion: Assertion) -> Json:
         compiled: Json = {"type": assertion.type}
+        referred = len(self._referred)
         for name, part in assertion.parts.items():
             if name == "record":
                 reference = self._value(part)
@@ -72,6 +74,8 @@ class Compiler:
                 compiled[name] = self._assertion(part)
             else:
                 compiled[name] = self._value(part)
+        if assertion.type == "created" and self._referred[referred:]:
+            compiled["after"] = list(dict.fromkeys(self._referred[referred:]))
         if "cc" in compiled:
             compiled["cc"] = list(dict.fromkeys([*compiled["cc"], *self._copied]))
         return compiled | ({"key": self._keys[assertion]} if assertion in self._keys else {})
@@ -99,6 +103,7 @@ class Compiler:
             case Assertion():
                 if value not in self._keys:
                     raise ValueError("A field refers to a created() that is neither an objective nor allowed.")
+                self._referred.append(self._keys[value])
                 return {"$new": self._keys[value]}
             case Expectation():
                 in_prose = in_prose or value.operator == "$mentions"

@@ -31,6 +31,7 @@ for command in (
     authoring.validate,
     authoring.new,
     serve.serve,
+    serve.mcp,
 ):
     app.command()(command)
 app.add_typer(browse.tasks, name="tasks")

@@ -1,6 +1,9 @@
 """Options that several commands take."""
 
+import re
+import time
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -43,3 +46,8 @@ def selected(library: Library, domains: list[str] | None, tasks: list[str] | Non
 
 def absolute(tasks_dir: Path | None) -> str | None:
     return str(tasks_dir.resolve()) if tasks_dir else None
+
+
+def new_folder(name: str) -> Path:
+    stem = re.sub(r"[^\w.-]+", "-", name).strip(".-") + time.strftime("-%Y%m%d-%H%M%S")
+    return next(path for n in count(1) if not (path := Path("runs") / (stem + f"-{n}" * (n > 1))).exists())

@@ -2,8 +2,7 @@
 
 import json
 import re
-import time
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -144,7 +143,7 @@ def run(
         print(
             "Running the reference solutions. This checks the benchmark and measures no model: for that, give --model."
         )
-    _carry_out(plan, player, budget, concurrency, out or _new_folder(plan.name), export_json)
+    _carry_out(plan, player, budget, concurrency, out or options.new_folder(plan.name), export_json)
 
 
 def _carry_out(
@@ -215,11 +214,6 @@ def _print_summary(store: "Store", plan: "Plan", summary: dict[str, Any]) -> Non
     print(
         inert(f"{plan.name}, {plan.difficulty} difficulty, {plan.toolset} toolset. See {store.folder / 'report.html'}")
     )
-
-
-def _new_folder(name: str) -> Path:
-    stem = re.sub(r"[^\w.-]+", "-", name).strip(".-") + time.strftime("-%Y%m%d-%H%M%S")
-    return next(path for n in count(1) if not (path := Path("runs") / (stem + f"-{n}" * (n > 1))).exists())
 
 
 def _json_object(flag: str, text: str) -> dict[str, Any]:

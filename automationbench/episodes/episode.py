@@ -50,6 +50,8 @@ class Episode:
         self.claim: str | None = None
         """What the agent said through `finish`."""
         self.summary = ""
+        self.served_at = ""
+        """The URL under which a server offers this episode's raw REST, for the links in its replies."""
         self._faults = Faults(f"{task.id} {task.seed}") if faults and task.difficulty == "hard" else None
         self._relayed: tuple[str | None, Response] | None = None
         self._bug: HarnessError | None = None
@@ -130,6 +132,7 @@ class Episode:
             request = gateway.request(method, url, params, body, headers)
         except ValueError as error:
             raise BadCall(f"url is not usable: {error}") from None
+        request.served_at = "" if self._readable else self.served_at
         target = gateway.resolve(self.world, request)
         if isinstance(target, Response):
             self._relayed = None, target

@@ -41,7 +41,7 @@ def analyse(store: Store) -> dict[str, Any]:
         "summary": summary,
         "overall": figures(outcomes),
         "simple": figures(simple) if simple else None,
-        "reliability": _reliability(outcomes, summary["settings"]["trials"]),
+        "reliability": _reliability(outcomes),
         "breakdowns": {
             facet: {name: figures(group) for name, group in sorted(grouped(outcomes, names).items())}
             for facet, names in FACETS.items()
@@ -110,16 +110,17 @@ def _thirds(outcomes: Sequence[Outcome]) -> dict[str, float | None]:
     }
 
 
-def _reliability(outcomes: Sequence[Outcome], trials: int) -> list[dict[str, float]]:
+def _reliability(outcomes: Sequence[Outcome]) -> list[dict[str, float]]:
     tasks = grouped(outcomes, lambda outcome: [(outcome.task, outcome.seed)]).values()
-    passes = [sum(bool(outcome.task_completed_correctly) for outcome in task) for task in tasks]
+    counts = [(sum(bool(outcome.task_completed_correctly) for outcome in task), len(task)) for task in tasks]
+    fewest = min(trials for _, trials in counts)
     return [
         {
             "k": k,
-            "pass_at_k": fmean(pass_at(k, c, trials) for c in passes),
-            "pass_all_k": fmean(pass_all(k, c, trials) for c in passes),
+            "pass_at_k": fmean(pass_at(k, *count) for count in counts),
+            "pass_all_k": fmean(pass_all(k, *count) for count in counts),
         }
-        for k in sorted({min(2**power, trials) for power in range(trials.bit_length() + 1)})
+        for k in sorted({min(2**power, fewest) for power in range(fewest.bit_length() + 1)})
     ]
 
 

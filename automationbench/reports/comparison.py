@@ -7,7 +7,7 @@ from automationbench.errors import UsageError
 from automationbench.reports.analysis import by_scenario, figures, headline
 from automationbench.reports.statistics import paired_difference
 from automationbench.runs.store import Store
-from automationbench.runs.summary import RATES
+from automationbench.runs.summary import RATES, summarise
 
 SETTINGS = {
     "version": "benchmark versions",
@@ -21,7 +21,7 @@ def compare(stores: Sequence[Store]) -> dict[str, Any]:
     """Over the tasks and seeds that every run has."""
     plans, runs = [store.started_plan() for store in stores], [headline(list(store.outcomes())) for store in stores]
     for store, plan in zip(stores, plans, strict=True):
-        if missing := len(plan) - sum(outcome.is_scored for outcome in store.outcomes()):
+        if missing := summarise(store, plan)["unscored"]:
             raise UsageError(f"{store.folder} is incomplete, with {missing} episodes unscored. Resume it first.")
     played = [{(outcome.task, outcome.seed) for outcome in run} for run in runs]
     shared = set.intersection(*played)

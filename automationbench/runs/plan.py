@@ -23,6 +23,8 @@ class Plan:
     toolset: str = "api"
     max_steps: int = 400
     tasks_dir: str | None = None
+    open_ended: bool = False
+    """Whether its episodes are whichever an outside agent chose to play."""
 
     def __len__(self) -> int:
         return len(self.tasks) * self.seeds * self.trials
@@ -56,5 +58,5 @@ class Plan:
         return found
 
     def _fixed(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("seed", "difficulty", "toolset", "max_steps")}
+        own = {name: getattr(self, name) for name in ("seed", "difficulty", "toolset", "max_steps", "open_ended")}
         return {**self.agent, **own, "benchmark_version": self.version}

@@ -156,6 +156,10 @@ class Store:
         with self._reading() as session:
             yield from session.exec(ordered.execution_options(yield_per=200))
 
+    def trials(self, task: str, seed: int) -> int:
+        with self._reading() as session:
+            return len(session.exec(select(Outcome.trial).filter_by(task=task, seed=seed)).all())
+
     def outcome(self, slot: Slot) -> Outcome | None:
         with self._reading() as session:
             return session.get(Outcome, tuple(slot))
@@ -181,7 +185,7 @@ class Store:
 
 
 @contextmanager
-def open_store(folder: Path, *, write: bool = False, create: bool = False) -> Iterator[Store]:
+def open_store(folder: Path, *, write: bool = False, create: bool = False, wait: float = 0) -> Iterator[Store]:
     """A writer holds the folder's lock. A folder that is not a run of this format is refused, and never altered."""
     file = folder / "run.db"
     if not create and not file.is_file():
@@ -193,7 +197,7 @@ def open_store(folder: Path, *, write: bool = False, create: bool = False) -> It
             connection = stack.enter_context(closing(sqlite3.connect(file, timeout=60)))
             _check_format(file, _format(connection), may_be_new=create)
             if write:
-                stack.enter_context(FileLock(folder / "run.lock", timeout=0))
+                stack.enter_context(FileLock(folder / "run.lock", timeout=wait))
             found = _format(connection)
         except Timeout:
             raise UsageError(f"Another run is using {folder}. Wait for it, or choose another --out.") from None

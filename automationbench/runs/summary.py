@@ -58,10 +58,10 @@ class Figures:
 
 def summarise(store: Store, plan: Plan) -> dict[str, Any]:
     """Simple tasks stay out of the headline scores, unless the run has nothing else."""
-    tasks = Counter(task.partition(".")[0] for task in plan.tasks)
-    domains = {domain: Figures(count * plan.seeds * plan.trials) for domain, count in tasks.items()}
+    planned = Counter(slot.task.partition(".")[0] for slot in (store.outcomes() if plan.open_ended else plan.slots()))
+    domains = {domain: Figures(count) for domain, count in planned.items()}
     scored = [domain for domain in domains if domain != SIMPLE] or [SIMPLE]
-    whole, headline = Figures(len(plan)), Figures(sum(domains[domain].episodes for domain in scored))
+    whole, headline = Figures(planned.total()), Figures(sum(planned[domain] for domain in scored))
     endings: Counter[str] = Counter()
     lost = 0.0
     for outcome in store.outcomes():
@@ -70,7 +70,7 @@ def summarise(store: Store, plan: Plan) -> dict[str, Any]:
             figures.add(outcome)
         endings[outcome.ended] += 1
         lost += outcome.lost_cost_usd
-    is_complete = whole.counts()["unscored"] == 0
+    is_complete = 0 < whole.episodes == whole.sums["is_scored"]
     settings = {
         name: value for name, value in asdict(plan).items() if name not in ("agent", "tasks", "version", "tasks_dir")
     }

@@ -54,7 +54,7 @@ def sandbox_app(world: World) -> fastapi.FastAPI:
 
     @server.api_route("/{vendor_url:path}", methods=asgi.METHODS)
     async def vendor(request: fastapi.Request) -> fastapi.Response:
-        host, _, path = request.scope["raw_path"].decode(errors="replace").partition("?")[0][1:].partition("/")
+        host, _, path = asgi.raw_path(request)[1:].partition("/")
         return await asgi.relay(world, request, host, "/" + path, str(request.base_url).rstrip("/"))
 
     return server

@@ -9,7 +9,7 @@ import fastapi
 from starlette.routing import Route
 
 from simulators.core import catalog, gateway, openapi
-from simulators.core.http import Request
+from simulators.core.http import Request, Response
 from simulators.core.manifest import Json
 from simulators.core.routing import PLACEHOLDER
 from simulators.core.world import World
@@ -17,14 +17,26 @@ from simulators.core.world import World
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"]
 
 
-async def relay(world: World, incoming: fastapi.Request, host: str, path: str, served_at: str) -> fastapi.Response:
+async def content_of(incoming: fastapi.Request) -> bytes:
+    """No more of an oversized body than it takes to refuse it."""
     content = b""
     async for chunk in incoming.stream():
-        # Keep just enough for the gateway to refuse an oversized body.
         content += chunk if len(content) <= gateway.MAX_CONTENT else b""
+    return content
+
+
+def raw_path(incoming: fastapi.Request) -> str:
+    return str(incoming.scope["raw_path"].decode(errors="replace").partition("?")[0])
+
+
+async def relay(world: World, incoming: fastapi.Request, host: str, path: str, served_at: str) -> fastapi.Response:
+    content = await content_of(incoming)
     query = parse_qsl(incoming.scope["query_string"].decode(errors="replace"), keep_blank_values=True)
     request = Request(incoming.method, host.lower(), path, query, dict(incoming.headers), content, served_at)
-    response = gateway.send(world, request)
+    return over_http(gateway.send(world, request))
+
+
+def over_http(response: Response) -> fastapi.Response:
     headers = {name: value.encode("ascii", "backslashreplace").decode() for name, value in response.headers.items()}
     return fastapi.Response(response.text, response.status, headers, response.media_type if response.text else None)
 
@@ -37,7 +49,7 @@ def vendor_app(app: str, world: World | None = None) -> fastapi.FastAPI:
     async def endpoint(request: fastapi.Request) -> fastapi.Response:
         if world is None:
             return fastapi.Response(status_code=503)
-        return await relay(world, request, host, request.scope["raw_path"].decode().partition("?")[0], "")
+        return await relay(world, request, host, raw_path(request), "")
 
     api = fastapi.FastAPI(title=manifest.title, description=manifest.purpose, version="1", redoc_url=None)
     phrases = catalog.phrases(app)

@@ -90,7 +90,9 @@ class World:
         """The records of a kind, oldest first, whose fields have the given values."""
         table, layer = self.start.tables.get(kind, {}), self._layer.get(kind)
         found = self.start.having(kind, *next(iter(equal.items()))) if equal else table.values()
-        if layer:
+        if layer and not table:
+            records = [record for record in layer.values() if record is not None]
+        elif layer:
             records = [record for record in ({old.id: old for old in found} | layer).values() if record is not None]
         else:
             records = list(found)

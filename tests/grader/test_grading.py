@@ -130,7 +130,7 @@ def test_a_loose_objective_does_not_take_the_record_that_a_strict_one_needs():
 
 def test_a_new_record_may_refer_to_another():
     bill = objective("created", key="bill", kind="pay.bill", fields={"vendor": {"$id": "v"}, "total": 5})
-    payment = objective("created", kind="pay.payment", fields={"bill": {"$new": "bill"}})
+    payment = objective("created", kind="pay.payment", fields={"bill": {"$new": "bill"}}, after=["bill"])
     assert (
         graded([payment, bill], [new("bill", "b", vendor="v", total=5), new("payment", "p", bill="b")]).partial_credit
         == 1

@@ -6,6 +6,8 @@ import re
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
+from functools import cache
 from hashlib import sha256
 from math import comb, prod
 from pathlib import Path
@@ -102,26 +104,34 @@ def fingerprint(scenario: Scenario, seed: int, difficulty: str) -> str:
 
 def same_bytes_elsewhere(scenario: Scenario, seeds: Sequence[int], difficulty: str) -> Checks:
     """The same seed gives the same bytes in another process, time zone and locale"""
-    elsewhere = {"TZ": "Pacific/Chatham", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    elsewhere["PYTHONHASHSEED"] = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
-    program = f"import sys; sys.path.append({str(ROOT)!r}); from {__name__} import main; main(*sys.argv[1:])"
-    folder = str(Path(scenario.setup.__code__.co_filename).parent)
-    command = [sys.executable, "-P", "-c", program, folder, scenario.id, difficulty, *map(str, seeds)]
-    other = subprocess.run(
-        command, env=os.environ | elsewhere, capture_output=True, text=True, errors="replace", check=False
-    )
-    if other.returncode:
-        yield f"It fails in another process: {other.stderr.strip().splitlines()[-1:]}"
-        return
-    for seed, theirs in zip(seeds, other.stdout.split()[-len(seeds) :], strict=True):
+    folder, other = str(Path(scenario.setup.__code__.co_filename).parent), _elsewhere()
+    assert other.stdin and other.stdout
+    for seed in seeds:
         ours = fingerprint(scenario, seed, difficulty)
+        print(json.dumps([folder, scenario.id, seed, difficulty]), file=other.stdin, flush=True)
+        theirs = other.stdout.readline().strip()
         what = "records or assertions" if ours.split(":")[0] != theirs.split(":")[0] else "reference's calls"
-        yield unless(
-            ours == theirs,
-            f"The {what} of seed {seed} differ in another process. Look for a set, a clock or unseeded randomness.",
-        )
+        advice = theirs if " " in theirs else "Look for a set, a clock or unseeded randomness."
+        yield unless(ours == theirs, f"The {what} of seed {seed} differ in another process. {advice}")
 
 
-def main(folder: str, id: str, difficulty: str, *seeds: str) -> None:
-    scenario = Library.at(folder).scenario(id)
-    print(*(fingerprint(scenario, int(seed), difficulty) for seed in seeds))
+@cache
+def _elsewhere() -> "subprocess.Popen[str]":
+    """One process serves all the scenarios, as starting it costs more than most do. It ends when its input does."""
+    changed = {"TZ": "Pacific/Chatham", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    changed["PYTHONHASHSEED"] = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
+    program = f"import sys; sys.path.append({str(ROOT)!a}); from {__name__} import main; main()"
+    pipe = subprocess.PIPE
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", program], env=os.environ | changed, stdin=pipe, stdout=pipe, text=True
+    )
+
+
+def main() -> None:
+    for folder, id, seed, difficulty in map(json.loads, sys.stdin):
+        try:
+            with redirect_stdout(sys.stderr):
+                answer = fingerprint(Library.at(folder).scenario(id), seed, difficulty)
+        except Exception as error:
+            answer = f"It raised {error!a}"
+        print(answer, flush=True)
