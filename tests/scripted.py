@@ -77,6 +77,7 @@ class ScriptedModel:
                 (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
                 for event in events
             ]
+            lines += ["data: [DONE]\n\n"] * (route == "chat/completions" and trouble != CUT)
             return Response("".join(lines), media_type="text/event-stream")
 
         return app
@@ -90,6 +91,7 @@ def chat(said, calls, number):
     reason = {"length": "length", "refusal": "content_filter"}.get(said.stop, "tool_calls" if calls else "stop")
     usage = {
         "prompt_tokens": INPUT,
+        "total_tokens": INPUT + OUTPUT,
         "completion_tokens": OUTPUT,
         "prompt_tokens_details": {"cached_tokens": CACHED},
         "completion_tokens_details": {"reasoning_tokens": REASONING},
@@ -108,6 +110,7 @@ def chat(said, calls, number):
     chunks = [{"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
     chunks += [{"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}, {"choices": [], "usage": usage}]
     message = {"role": "assistant", "content": said.text, "tool_calls": whole or None}
+    chunks = [{"id": "chat", "object": "chat.completion.chunk", "created": 0, "model": "m"} | chunk for chunk in chunks]
     return {"choices": [{"index": 0, "message": message, "finish_reason": reason}], "usage": usage}, chunks
 
 

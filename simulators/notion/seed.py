@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
@@ -116,7 +117,7 @@ class Notion(Seeder):
         with self.dated(on):
             if text is not None:
                 subpages = [draft for draft in content.outline(self.world, page.id) if draft.type in SUBPAGES]
-                drafts = markdown.parse(dedent(text)) + subpages
+                drafts = markdown.parse(_unwrapped(text)) + subpages
                 content.rewrite(self.world, page, drafts, author, may_delete_subpages=False)
             given = self._given(schema.of(self.world, page), properties or {})
             return rules.change(self.world, page, author, **values.written(self.world, page, given))
@@ -204,7 +205,9 @@ class Notion(Seeder):
         self, parent: Page | DataSource | None, given: Json, text: str, on: When, by: Person | None, **fields: Any
     ) -> Page:
         with self.dated(on):
-            return rules.add_page(self.world, parent, given, markdown.parse(dedent(text)), self._author(by), **fields)
+            return rules.add_page(
+                self.world, parent, given, markdown.parse(_unwrapped(text)), self._author(by), **fields
+            )
 
     def _given(self, known: Sequence[Property], properties: Mapping[str, Any]) -> Json:
         """Plain values as a request would give them."""
@@ -234,3 +237,8 @@ def _definition(column: Column) -> Json:
     if isinstance(column, DataSource):
         return {"relation": {"data_source_id": column.id}}
     return {column: {}} if isinstance(column, str) else {"select": {"options": [{"name": name} for name in column]}}
+
+
+def _unwrapped(text: str) -> str:
+    """A scenario's prose is wrapped to fit its source file, and a page must not break its sentences there."""
+    return re.sub(r"(?m)(?<=.{80})\n *(?![-#>|`<\s]|\d+\. )(?=.)", " ", dedent(text))

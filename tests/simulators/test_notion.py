@@ -159,3 +159,13 @@ def test_a_reply_joins_its_discussion_and_reaches_whom_it_mentions(notion):
     notion.refused("DELETE", f"/comments/{question.id}")
     notion.seed.resolve(question)
     assert notion.get("/comments", block_id=page.id)["results"] == []
+
+
+def test_a_builder_joins_prose_that_was_wrapped_in_its_source_file(notion):
+    opening = "A long sentence " * 6 + "that goes"
+    page = notion.seed.page("Rules", f"{opening}\non here.\n- A point")
+    blocks = notion.get(f"/blocks/{page.id}/children")["results"]
+    assert [block[block["type"]]["rich_text"][0]["plain_text"] for block in blocks] == [
+        f"{opening} on here.",
+        "A point",
+    ]
