@@ -1,7 +1,8 @@
 """A folder of scenarios. The public tasks are loaded by path, just as private ones are."""
 
 import re
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from hashlib import sha256
@@ -25,8 +26,40 @@ def split_names(arguments: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(name for text in arguments for name in re.split(r"[,\s]+", text.lower()) if name))
 
 
+class Catalogue(ABC):
+    """Chooses among tasks by their ids."""
+
+    @property
+    @abstractmethod
+    def ids(self) -> Collection[str]: ...
+
+    def select(self, domains: Iterable[str] = (), tasks: Iterable[str] = ()) -> list[str]:
+        """With both, the named tasks must be in the named domains. With neither, all but the simple tasks."""
+        present = [id.partition(".")[0] for id in self.ids]
+        known, wanted = dict.fromkeys([*DOMAINS, SIMPLE, *present]), split_names(domains)
+        for domain in wanted:
+            if domain not in known and domain != "all":
+                raise unknown("domain", domain, known)
+        named = list(dict.fromkeys(map(self.resolve, split_names(tasks))))
+        if not wanted or "all" in wanted:
+            wanted += [domain for domain in known if domain != SIMPLE or named]
+        if outside := [id for id in named if id.partition(".")[0] not in wanted]:
+            raise UsageError(f"The task {outside[0]} is not in {', '.join(wanted)}.")
+        return named or [id for id in self.ids if id.partition(".")[0] in wanted]
+
+    def resolve(self, name: str) -> str:
+        """A task's id, from itself or from the scenario's name alone."""
+        name = name.strip().lower()
+        found = [name] if name in self.ids else [id for id in self.ids if id.partition(".")[2] == name]
+        if len(found) > 1:
+            raise UsageError(f"'{name}' could be {' or '.join(found)}.")
+        if not found:
+            raise unknown("task", name, self.ids)
+        return found[0]
+
+
 @dataclass(frozen=True)
-class Library:
+class Library(Catalogue):
     """A task's id is the name of its file's folder, a dot, and the name of its scenario."""
 
     folder: Path
@@ -50,29 +83,9 @@ class Library:
                 found[id] = file
         return dict(sorted(found.items()))
 
-    def select(self, domains: Iterable[str] = (), tasks: Iterable[str] = ()) -> list[str]:
-        """With both, the named tasks must be in the named domains. With neither, all but the simple tasks."""
-        present = [id.partition(".")[0] for id in self.files]
-        known, wanted = dict.fromkeys([*DOMAINS, SIMPLE, *present]), split_names(domains)
-        for domain in wanted:
-            if domain not in known and domain != "all":
-                raise unknown("domain", domain, known)
-        named = list(dict.fromkeys(map(self.resolve, split_names(tasks))))
-        if not wanted or "all" in wanted:
-            wanted += [domain for domain in known if domain != SIMPLE or named]
-        if outside := [id for id in named if id.partition(".")[0] not in wanted]:
-            raise UsageError(f"The task {outside[0]} is not in {', '.join(wanted)}.")
-        return named or [id for id in self.files if id.partition(".")[0] in wanted]
-
-    def resolve(self, name: str) -> str:
-        """A task's id, from itself or from the scenario's name alone."""
-        name = name.strip().lower()
-        found = [name] if name in self.files else [id for id in self.files if id.partition(".")[2] == name]
-        if len(found) > 1:
-            raise UsageError(f"'{name}' could be {' or '.join(found)}.")
-        if not found:
-            raise unknown("task", name, self.files)
-        return found[0]
+    @property
+    def ids(self) -> Collection[str]:
+        return self.files
 
     def scenario(self, name: str) -> "Scenario":
         from automationbench.authoring.scenario import Scenario

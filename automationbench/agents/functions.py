@@ -32,7 +32,7 @@ class Builtin(Agent):
     def settings(self) -> dict[str, Any]:
         return {"agent": self._name}
 
-    async def play(self, attempt: Attempt) -> str:
+    async def play(self, attempt: Attempt[Episode]) -> str:
         if self._name == "reference":
             attempt.episode.task.solve(attempt.episode)
         return _ending(attempt.episode)
@@ -56,7 +56,7 @@ class UsersAgent(Agent):
     def settings(self) -> dict[str, Any]:
         return {"agent": self._name}
 
-    async def play(self, attempt: Attempt) -> str:
+    async def play(self, attempt: Attempt[Episode]) -> str:
         handle = Handle(attempt.episode)
         try:
             if inspect.iscoroutinefunction(self._function):

@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
-from automationbench.agents.agent import PAUSED, Agent, Attempt
+from automationbench.agents.agent import PAUSED, Agent, Attempt, Playable
 from automationbench.agents.failures import Ended, Fatal, Retrier
+from automationbench.agents.journal import TurnJournal
 from automationbench.agents.model import Model
 from automationbench.agents.prices import Prices
 from automationbench.agents.provider import Prompt, Provider, ToolCall, Turn, connect
-from automationbench.episodes.episode import Episode
 
 
 @dataclass
@@ -33,7 +33,8 @@ class ModelAgent(Agent):
     def settings(self) -> dict[str, Any]:
         return self._model.settings()
 
-    async def play(self, attempt: Attempt) -> str:
+    async def play(self, attempt: Attempt[Any], journal: TurnJournal | None = None) -> str:
+        """With a journal, turns that were already paid for are read from it, and new ones are added before they act."""
         episode, provider = attempt.episode, await self._connected()
         attempt.history = attempt.history or [{"role": "user", "content": episode.prompt}]
         prompt = Prompt(episode.system_prompt, episode.tools, attempt.history)
@@ -41,7 +42,11 @@ class ModelAgent(Agent):
             if self._budget.is_spent:
                 return PAUSED
             try:
-                turn = await self._retry(partial(provider.turn, prompt))
+                turn = journal and journal.turn(len(attempt.turns))
+                if not turn:
+                    turn = await self._retry(partial(provider.turn, prompt))
+                    if journal:
+                        journal.add(turn)
             except Ended as ended:
                 return ended.ending
             self._retry.has_worked = True
@@ -68,7 +73,7 @@ class ModelAgent(Agent):
                 self._provider = provider
         return self._provider
 
-    def _record(self, attempt: Attempt, turn: Turn) -> None:
+    def _record(self, attempt: Attempt[Any], turn: Turn) -> None:
         cost = self._prices.of(turn.usage)
         self._budget.spent += cost or 0
         text, calls = turn.text.encode(errors="replace").decode(), 0 if turn.ending else len(turn.calls)
@@ -79,7 +84,7 @@ class ModelAgent(Agent):
             raise Fatal("The provider's reply gives no token counts, so --max-cost cannot be kept.")
 
 
-def _answer(episode: Episode, call: ToolCall) -> tuple[ToolCall, str, bool]:
+def _answer(episode: Playable, call: ToolCall) -> tuple[ToolCall, str, bool]:
     made = len(episode.calls)
     result = episode.call(call.name, call.arguments)
     return call, result, len(episode.calls) == made or episode.calls[-1].is_error

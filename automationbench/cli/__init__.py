@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from automationbench import __version__
-from automationbench.cli import authoring, browse, play, results, run, serve
+from automationbench.cli import authoring, browse, leaderboard, play, results, run, serve
 from automationbench.cli.output import Exit, complain
 from automationbench.errors import HarnessError, UsageError
 
@@ -32,9 +32,12 @@ for command in (
     authoring.new,
     serve.serve,
     serve.mcp,
+    leaderboard.pack,
+    leaderboard.submit,
 ):
     app.command()(command)
 app.add_typer(browse.tasks, name="tasks")
+app.add_typer(leaderboard.board, name="leaderboard")
 app.add_typer(play.play, name="play")
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from automationbench.errors import UsageError, unknown
-from automationbench.library import Library
+from automationbench.library import Catalogue
 
 
 def option(*names: str, help: str, panel: str | None = None, **limits: Any) -> Any:
@@ -37,10 +37,10 @@ def choice(noun: str, given: str, known: Sequence[str]) -> str:
     return given.strip().lower()
 
 
-def selected(library: Library, domains: list[str] | None, tasks: list[str] | None) -> list[str]:
+def selected(library: Catalogue, domains: list[str] | None, tasks: list[str] | None) -> list[str]:
     if found := library.select(domains or (), tasks or ()):
         return found
-    present = ", ".join(dict.fromkeys(id.partition(".")[0] for id in library.files)) or "none"
+    present = ", ".join(dict.fromkeys(id.partition(".")[0] for id in library.ids)) or "none"
     raise UsageError(f"No task matches. The domains that have tasks: {present}.")
 
 

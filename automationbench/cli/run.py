@@ -1,14 +1,12 @@
 """`automationbench run`."""
 
-import json
-import re
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from automationbench.cli import options
+from automationbench.cli import models, options
 from automationbench.cli.options import option
 from automationbench.cli.output import Exit, complain, inert, print_table, progress
 from automationbench.errors import UsageError
@@ -17,18 +15,22 @@ from automationbench.library import Library
 if TYPE_CHECKING:
     from automationbench.agents.agent import Agent
     from automationbench.agents.loop import Budget
+    from automationbench.runs.packs import Pack
     from automationbench.runs.plan import Plan
     from automationbench.runs.store import Outcome, Store
 
-MODEL, RUN = "Model", "Run"
-DEAREST_TOKEN = 0.01
+RUN = "Run"
 FAILURES_SHOWN = 5
 
 
 def run(
+    context: typer.Context,
     domain: options.Domains = None,
     task: options.Tasks = None,
     tasks_dir: options.TasksDir = None,
+    pack: Annotated[
+        Path | None, option(help="A set made by `pack`. --seed and --seeds count its rounds.", panel="Tasks")
+    ] = None,
     limit: Annotated[
         int | None, option("--limit", "--num-examples", help="Only this many tasks.", panel="Tasks", min=-1)
     ] = None,
@@ -36,43 +38,27 @@ def run(
     seed: options.Seed = 0,
     seeds: options.Seeds = 1,
     trials: Annotated[int, option(help="Repeats of each seed.", panel="Tasks", min=1)] = 1,
-    difficulty: options.Difficulty = "standard",
+    difficulty: Annotated[str | None, option(help="standard (the default) or hard.", panel="Tasks")] = None,
     toolset: options.Toolset = "api",
     max_steps: Annotated[int, option(help="Model turns an episode.", panel="Tasks", min=1)] = 400,
-    model: Annotated[str | None, option(help="The model's name at its provider.", panel=MODEL)] = None,
+    model: models.Name = None,
     agent: Annotated[
-        str | None, option(help="In place of a model: reference, noop or FILE.py:FUNCTION.", panel=MODEL)
+        str | None, option(help="In place of a model: reference, noop or FILE.py:FUNCTION.", panel=models.PANEL)
     ] = None,
-    api: Annotated[
-        str | None, option(help="chat_completions, responses or anthropic. Default: by name.", panel=MODEL)
-    ] = None,
-    base_url: Annotated[
-        str | None, option(help="A compatible server, such as http://127.0.0.1:8080/v1.", panel=MODEL)
-    ] = None,
-    api_key_var: Annotated[str | None, option(help="The environment variable that holds the key.", panel=MODEL)] = None,
-    api_key: Annotated[
-        str | None, option(help="The key itself. Your shell's history will keep it.", panel=MODEL)
-    ] = None,
-    reasoning_effort: Annotated[
-        str | None, option(help="none, minimal, low, medium, high, xhigh or max.", panel=MODEL)
-    ] = None,
-    temperature: Annotated[float | None, option(help="Default: the provider's.", panel=MODEL, min=0)] = None,
-    max_tokens: Annotated[int | None, option(help="Output tokens a turn.", panel=MODEL, min=1)] = None,
-    timeout: Annotated[
-        float, option(help="Seconds of silence before a request is tried again.", panel=MODEL, min=0.01)
-    ] = 600,
-    max_retries: Annotated[int, option(help="Retries of a failed request.", panel=MODEL, min=0)] = 8,
-    headers: Annotated[
-        list[str] | None, option(help="NAME=VALUE, or a JSON object. May be repeated.", panel=MODEL)
-    ] = None,
-    extra_body: Annotated[str | None, option(help="A JSON object to merge into each request.", panel=MODEL)] = None,
-    input_cost: Annotated[
-        float | None, option(help="Dollars an input token, such as 3e-6.", panel=MODEL, min=0)
-    ] = None,
-    output_cost: Annotated[float | None, option(help="Dollars an output token.", panel=MODEL, min=0)] = None,
-    cached_cost: Annotated[
-        float | None, option(help="Dollars an input token read from cache.", panel=MODEL, min=0)
-    ] = None,
+    api: models.Api = None,
+    base_url: models.BaseUrl = None,
+    api_key_var: models.KeyVar = None,
+    api_key: models.Key = None,
+    reasoning_effort: models.Effort = None,
+    temperature: models.Temperature = None,
+    max_tokens: models.MaxTokens = None,
+    timeout: models.Timeout = 600,
+    max_retries: models.MaxRetries = 8,
+    headers: models.Headers = None,
+    extra_body: models.ExtraBody = None,
+    input_cost: models.InputCost = None,
+    output_cost: models.OutputCost = None,
+    cached_cost: models.CachedCost = None,
     concurrency: Annotated[
         int, option("--concurrency", "--max-concurrent", help="Episodes at a time.", panel=RUN, min=1)
     ] = 16,
@@ -85,16 +71,15 @@ def run(
     ] = None,
 ) -> None:
     """Evaluate a model or an agent."""
-    tasks = options.selected(Library.at(tasks_dir), domain, task)[skip:][: None if limit == -1 else limit]
+    packed = _opened(pack, tasks_dir, difficulty, toolset, rounds=seed + seeds) if pack else None
+    tasks = options.selected(packed or Library.at(tasks_dir), domain, task)[skip:][: None if limit == -1 else limit]
     if not tasks:
         raise UsageError("--skip and --limit leave no task.")
     if export_json and export_json.is_dir():
         raise UsageError(f"--export-json takes a file, and {export_json} is a folder.")
 
     from automationbench.agents import functions
-    from automationbench.agents.loop import Budget, ModelAgent
-    from automationbench.agents.model import Model
-    from automationbench.agents.prices import Prices
+    from automationbench.agents.loop import Budget
     from automationbench.episodes.task import DIFFICULTIES
     from automationbench.episodes.toolsets import TOOLSETS
     from automationbench.runs.plan import Plan
@@ -105,24 +90,7 @@ def run(
     if model and agent:
         raise UsageError("Give --model or --agent, not both.")
     if model:
-        configured = Model.configure(
-            model,
-            api=api,
-            base_url=base_url,
-            key=api_key,
-            key_var=api_key_var,
-            headers=_headers(headers or []),
-            extra_body=_json_object("--extra-body", extra_body or "{}"),
-            reasoning_effort=reasoning_effort and reasoning_effort.lower(),
-            temperature=temperature,
-            max_tokens=max_tokens,
-            timeout=timeout,
-            max_retries=max_retries,
-        )
-        prices = Prices(configured, *_overrides(input_cost, output_cost, cached_cost))
-        if max_cost is not None and not prices.are_known:
-            raise UsageError(f"--max-cost needs a price for {model}. Give --input-cost and --output-cost.")
-        player = ModelAgent(configured, prices, budget)
+        player = models.agent(context.params, budget)
     elif base_url or api or reasoning_effort or max_cost is not None:
         raise UsageError("--base-url, --api, --reasoning-effort and --max-cost need --model.")
     else:
@@ -134,16 +102,33 @@ def run(
         seed=seed,
         seeds=seeds,
         trials=trials,
-        difficulty=options.choice("difficulty", difficulty, DIFFICULTIES),
+        difficulty=packed.difficulty
+        if packed
+        else options.choice("difficulty", difficulty or "standard", DIFFICULTIES),
         toolset=options.choice("toolset", toolset, TOOLSETS),
         max_steps=max_steps,
         tasks_dir=options.absolute(tasks_dir),
+        pack=options.absolute(pack),
+        pack_digest=packed.digest if packed else None,
     )
     if plan.agent == {"agent": "reference"}:
+        if packed:
+            raise UsageError("A pack holds no solutions. Give --model or --agent.")
         print(
             "Running the reference solutions. This checks the benchmark and measures no model: for that, give --model."
         )
     _carry_out(plan, player, budget, concurrency, out or options.new_folder(plan.name), export_json)
+
+
+def _opened(pack: Path, tasks_dir: Path | None, difficulty: str | None, toolset: str, *, rounds: int) -> "Pack":
+    from automationbench.runs.packs import Pack
+
+    packed = Pack(pack)
+    if tasks_dir or toolset == "direct" or difficulty not in (None, packed.difficulty):
+        raise UsageError(f"This pack is {packed.difficulty}, and takes neither --tasks-dir nor the direct toolset.")
+    if rounds > packed.rounds:
+        raise UsageError(f"This pack has {packed.rounds} rounds, and --seed and --seeds ask for {rounds}.")
+    return packed
 
 
 def _carry_out(
@@ -214,35 +199,3 @@ def _print_summary(store: "Store", plan: "Plan", summary: dict[str, Any]) -> Non
     print(
         inert(f"{plan.name}, {plan.difficulty} difficulty, {plan.toolset} toolset. See {store.folder / 'report.html'}")
     )
-
-
-def _json_object(flag: str, text: str) -> dict[str, Any]:
-    try:
-        found = json.loads(text)
-    except ValueError as error:
-        raise UsageError(f"{flag} is not valid JSON: {error}") from None
-    if not isinstance(found, dict):
-        raise UsageError(f"{flag} must be a JSON object.")
-    return found
-
-
-def _headers(given: list[str]) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for text in given:
-        if text.lstrip().startswith("{"):
-            found |= {name: str(value) for name, value in _json_object("--headers", text).items()}
-        elif pair := re.fullmatch(r"\s*([\w-]+)\s*[=:]\s*(.*?)\s*", text):
-            found[pair[1]] = pair[2]
-        else:
-            raise UsageError("--headers takes NAME=VALUE or a JSON object.")
-    if not all(f"{name}{value}".isascii() and f"{name}{value}".isprintable() for name, value in found.items()):
-        raise UsageError("--headers may hold only printable ASCII.")
-    return found
-
-
-def _overrides(*costs: float | None) -> tuple[float | None, ...]:
-    if any(cost is not None for cost in costs) and None in costs[:2]:
-        raise UsageError("Give --input-cost and --output-cost together.")
-    if any(cost and cost > DEAREST_TOKEN for cost in costs):
-        raise UsageError("Costs are dollars a token: for $3 a million tokens, give 3e-6.")
-    return costs

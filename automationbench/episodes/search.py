@@ -46,7 +46,7 @@ class _Entry:
         is_backwards = bool(wanted) and (wanted <= {"list", "get"}) != self.endpoint.described["x-reads"]
         is_unasked_deletion = self.actions == {"delete"} and "delete" not in wanted
         is_contrary = is_backwards or is_unasked_deletion
-        return 1 + NAME_COVERED * covered + SAME_ACTION * bool(wanted & self.actions) - CONTRARY * is_contrary
+        return 1 + NAME_COVERED * covered**2 + SAME_ACTION * bool(wanted & self.actions) - CONTRARY * is_contrary
 
 
 class _Index:

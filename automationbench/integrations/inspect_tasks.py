@@ -71,7 +71,8 @@ def end_state(out: str | None = None) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         """It replays the calls in the sample's store, so a log can be scored again later."""
         episode = _episode(state)
-        for tool, arguments in state.store.get("calls", []):
+        calls: list[Any] = state.store.get("calls", [])
+        for tool, arguments in calls:
             episode.call(tool, arguments)
         if out:
             from automationbench.runs.recorder import Recorder

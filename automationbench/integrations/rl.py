@@ -4,7 +4,7 @@ import copy
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from hashlib import sha256
-from os import PathLike
+from os import PathLike, fspath
 from random import Random
 from typing import Any
 
@@ -36,7 +36,7 @@ def tasks_in(split: str, domain: str | None, tasks_dir: str | PathLike[str] | No
 
 
 @lru_cache(maxsize=16)
-def built(task: str, seed: int, difficulty: str, tasks_dir: str | PathLike[str] | None) -> Task:
+def built(task: str, seed: int, difficulty: str, tasks_dir: str | None) -> Task:
     """A group of rollouts shares one task."""
     return Library.at(tasks_dir).scenario(task).build(seed, difficulty)
 
@@ -60,7 +60,7 @@ class Env:
             raise unknown("reward", reward, REWARDS)
         self.tasks = tasks_in(split, domain, tasks_dir)
         self._reward, self._difficulty, self._toolset, self._max_steps = reward, difficulty, toolset, max_steps
-        self._tasks_dir, self._random, self._steps = tasks_dir, Random(), 0
+        self._tasks_dir, self._random, self._steps = None if tasks_dir is None else fspath(tasks_dir), Random(), 0
         self._episode: Episode | None = None
         self._recorder = None
         if out:

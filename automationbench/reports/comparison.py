@@ -14,6 +14,7 @@ SETTINGS = {
     "difficulty": "difficulties",
     "toolset": "toolsets",
     "max_steps": "step limits",
+    "pack_digest": "packs",
 }
 
 

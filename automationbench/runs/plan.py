@@ -1,8 +1,14 @@
 """Which episodes a run is made of, and whether a run folder can go on with them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from automationbench.library import Library
+
+if TYPE_CHECKING:
+    from automationbench.episodes.task import Task
 
 
 class Slot(NamedTuple):
@@ -23,6 +29,9 @@ class Plan:
     toolset: str = "api"
     max_steps: int = 400
     tasks_dir: str | None = None
+    pack: str | None = None
+    """A pack's path. Its tasks' seeds are secret, so the plan's seeds count its rounds."""
+    pack_digest: str | None = None
     open_ended: bool = False
     """Whether its episodes are whichever an outside agent chose to play."""
 
@@ -37,6 +46,15 @@ class Plan:
         """Seed by seed, so that one company's background serves all its tasks."""
         for seed in range(self.seed, self.seed + self.seeds):
             yield from (Slot(task, seed, trial) for task in self.tasks for trial in range(self.trials))
+
+    def builder(self) -> Callable[[str, int], "Task"]:
+        """From a task's id and seed to the task."""
+        if self.pack:
+            from automationbench.runs.packs import Pack
+
+            return Pack(Path(self.pack)).task
+        library = Library.at(self.tasks_dir)
+        return lambda task, seed: library.scenario(task).build(seed, self.difficulty)
 
     def conflicts(self, stored: "Plan") -> list[str]:
         """Why this plan cannot continue a stored one. It may add tasks, seeds and trials."""
@@ -58,5 +76,8 @@ class Plan:
         return found
 
     def _fixed(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("seed", "difficulty", "toolset", "max_steps", "open_ended")}
+        own = {
+            name: getattr(self, name)
+            for name in ("seed", "difficulty", "toolset", "max_steps", "open_ended", "pack_digest")
+        }
         return {**self.agent, **own, "benchmark_version": self.version}

@@ -7,7 +7,6 @@ from pathlib import Path
 from automationbench.agents.agent import PAUSED, Attempt
 from automationbench.episodes.episode import Episode
 from automationbench.errors import HarnessError, UsageError
-from automationbench.library import Library
 from automationbench.reports.pages import write_report
 from automationbench.runs.plan import Plan
 from automationbench.runs.recording import record, restore
@@ -62,5 +61,4 @@ def resumed(folder: Path, *, ending: bool = False, claim: Mapping[str, str] | No
 
 
 def _episode(plan: Plan) -> Episode:
-    scenario = Library.at(plan.tasks_dir).scenario(plan.tasks[0])
-    return scenario.build(plan.seed, plan.difficulty).start(plan.toolset)
+    return plan.builder()(plan.tasks[0], plan.seed).start(plan.toolset)

@@ -11,7 +11,7 @@ from automationbench.runs.plan import Slot
 from automationbench.runs.store import Outcome, Transcript
 
 
-def record(slot: Slot, attempt: Attempt, ended: str, error: str | None = None) -> tuple[Outcome, Transcript]:
+def record(slot: Slot, attempt: Attempt[Episode], ended: str, error: str | None = None) -> tuple[Outcome, Transcript]:
     episode, turns = attempt.episode, attempt.turns
     graded = episode.grade().to_dict() if ended in GRADED else {}
     results = graded.pop("assertions", [])
@@ -53,7 +53,7 @@ def recorded_calls(transcript: Transcript) -> list[Call]:
     return [Call(**{field.name: call[field.name] for field in fields(Call)}) for call in transcript.calls]
 
 
-def restore(episode: Episode, transcript: Transcript) -> Attempt:
+def restore(episode: Episode, transcript: Transcript) -> Attempt[Episode]:
     calls = recorded_calls(transcript)
     for call in calls:
         episode.repeat(call)

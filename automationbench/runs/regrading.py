@@ -1,13 +1,13 @@
 """Plays a run's stored calls again, with no model, and grades them by this release's rules."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from automationbench.agents.agent import PAUSED, Attempt
 from automationbench.episodes.episode import Episode
+from automationbench.episodes.task import Task
 from automationbench.errors import UsageError
-from automationbench.library import Library
 from automationbench.runs.effects import writes_by_call
 from automationbench.runs.plan import Plan, Slot
 from automationbench.runs.recording import record, recorded_calls
@@ -21,9 +21,9 @@ class Diverged(Exception):
     """The calls no longer do what they did, so a new grade would not be this agent's."""
 
 
-def replay(plan: Plan, transcript: Transcript) -> Episode:
+def replay(plan: Plan, transcript: Transcript, build: Callable[[str, int], Task] | None = None) -> Episode:
     try:
-        task = Library.at(plan.tasks_dir).scenario(transcript.task).build(transcript.seed, plan.difficulty)
+        task = (build or plan.builder())(transcript.task, transcript.seed)
     except UsageError as error:
         raise Diverged(str(error)) from None
     if task.start_digest != transcript.start_digest:
@@ -51,7 +51,7 @@ def regrade(store: Store, *, tasks_dir: str | None = None, drop_diverged: bool =
     """All or nothing, so that one folder never mixes versions. Dropped episodes are unscored, for a resume to play."""
     stored, result = store.started_plan(), Regrading()
     plan = replace(stored, version=benchmark_version(), tasks_dir=tasks_dir or stored.tasks_dir)
-    Library.at(plan.tasks_dir)
+    build = plan.builder()
     outcomes = [outcome for outcome in store.outcomes() if outcome.is_scored or outcome.ended == PAUSED]
 
     def rows() -> Iterator[Table]:
@@ -60,7 +60,7 @@ def regrade(store: Store, *, tasks_dir: str | None = None, drop_diverged: bool =
             grade = {name: getattr(old, name) for name in (*SCORES, "ended")} | {"assertions": transcript.assertions}
             result.episodes += 1
             try:
-                attempt = Attempt(replay(plan, transcript), transcript.turns, transcript.history)
+                attempt = Attempt(replay(plan, transcript, build), transcript.turns, transcript.history)
             except Diverged as why:
                 result.diverged.append((old.slot, str(why)))
                 unscored = dict.fromkeys(SCORES) | {"ended": "diverged", "error": str(why)}

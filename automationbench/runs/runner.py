@@ -10,9 +10,7 @@ from functools import lru_cache
 from automationbench.agents.agent import PAUSED, Agent, AgentError, Attempt
 from automationbench.agents.failures import Fatal, ProviderError
 from automationbench.agents.loop import Budget
-from automationbench.episodes.task import Task
 from automationbench.errors import UsageError
-from automationbench.library import Library
 from automationbench.runs.plan import Plan, Slot
 from automationbench.runs.recording import record, restore
 from automationbench.runs.store import Outcome, Store, StoreFailed, Transcript
@@ -31,8 +29,7 @@ class Runner:
     def __init__(self, store: Store, plan: Plan, agent: Agent, budget: Budget) -> None:
         """Takes over the folder, or refuses if it holds another run."""
         self._store, self._plan, self._agent, self.budget = store, plan, agent, budget
-        self._build = lru_cache(maxsize=1)(self._built)
-        self._library = Library.at(plan.tasks_dir)
+        self._build = lru_cache(maxsize=1)(plan.builder())
         self.tally = Tally(len(plan))
         self._scored: set[Slot] = set()
         self._resume()
@@ -73,9 +70,6 @@ class Runner:
                     f"{self._store.folder} holds another run: {'; '.join(conflicts)}. Choose another --out."
                 )
         self._store.adopt(self._plan, afresh=not digests)
-
-    def _built(self, task: str, seed: int) -> Task:
-        return self._library.scenario(task).build(seed, self._plan.difficulty)
 
     async def _play_all(self, concurrency: int, watch: Callable[[Outcome | None], None]) -> None:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(concurrency + 4))

@@ -72,7 +72,9 @@ def summarise(store: Store, plan: Plan) -> dict[str, Any]:
         lost += outcome.lost_cost_usd
     is_complete = 0 < whole.episodes == whole.sums["is_scored"]
     settings = {
-        name: value for name, value in asdict(plan).items() if name not in ("agent", "tasks", "version", "tasks_dir")
+        name: value
+        for name, value in asdict(plan).items()
+        if name not in ("agent", "tasks", "version", "tasks_dir", "pack")
     }
     return {
         "format": FORMAT,

@@ -65,7 +65,7 @@ def _respelt(change: Change, amount: Callable[[Decimal], str], day: Callable[[da
 
     if change.message:
         return replace(change, message=replace(change.message, text=respell(change.message.text)))
-    if change.after and "cells" in change.after:
+    if change.after and change.type == "google_sheets.row":
         written = {path[1] for path in change.paths if path[0] == "cells"}
         cells = {name: respell(value) if name in written else value for name, value in change.after["cells"].items()}
         return replace(change, after={**change.after, "cells": cells})
