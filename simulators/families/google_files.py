@@ -91,7 +91,7 @@ class Permission(Record, undo="leaves_trace", app="google_drive"):
 
     def delivery(self, world: World) -> Delivery | None:
         file = world.get(File, self.file_id)
-        return file and Delivery(self.reached(world), f"{self.message}\n{disclosed(world, file)}".strip())
+        return Delivery(self.reached(world), f"{self.message}\n{disclosed(world, file)}".strip()) if file else None
 
     def shown_as(self) -> str:
         return permission_id(self.address)
@@ -115,7 +115,7 @@ class Spreadsheet(Record, ids=FILE_ID, app="google_sheets"):
 
     def delivery(self, world: World) -> Delivery | None:
         file = world.get(File, self.id)
-        return file and file.delivery(world)
+        return file.delivery(world) if file else None
 
 
 class Tab(Record, app="google_sheets"):

@@ -44,7 +44,7 @@ class Call(Body):
 
 def errors(refusal: ApiError, **extensions: Any) -> Reply:
     """A refusal as the GraphQL specification words it. Only a failure of the transport changes the status."""
-    place = {name: refusal.details[name] for name in ("locations", "path") if name in refusal.details}
+    place: dict[str, Any] = {name: refusal.details[name] for name in ("locations", "path") if name in refusal.details}
     is_transport = refusal.reason in ("no_route", "unauthorized", "rate_limited", "unavailable")
     body = {"errors": [{"message": refusal.message, **place, "extensions": extensions}]}
     return Reply(body, refusal.status if is_transport else 200)
@@ -106,7 +106,7 @@ class Endpoint(Router):
 
         document, cost = self._read(body.query), count(1)
 
-        def guard(resolve: Resolver, parent: Any, info: "GraphQLResolveInfo", /, **arguments: Any) -> Any:
+        def guard(resolve: Resolver, parent: Any, info: "GraphQLResolveInfo[Any]", /, **arguments: Any) -> Any:
             try:
                 if next(cost) > MAX_COST:
                     raise ApiError(f"The query is too costly: it asks for over {MAX_COST:,} values. Use smaller pages.")
@@ -191,7 +191,7 @@ class Endpoint(Router):
             raise too_deep from None
         return document
 
-    def _resolve(self, parent: Any, info: "GraphQLResolveInfo", /, **given: Any) -> Any:
+    def _resolve(self, parent: Any, info: "GraphQLResolveInfo[Any]", /, **given: Any) -> Any:
         name = _python_name(info.field_name)
         if resolver := self._resolvers.get((info.parent_type.name, name)):
             declared = info.parent_type.fields[info.field_name].args
@@ -277,7 +277,8 @@ def _depth(document: "DocumentNode") -> int:
 def _refusal(problems: "list[GraphQLError]", code: str) -> ApiError:
     locations = [{"line": place.line, "column": place.column} for place in problems[0].locations or ()]
     message = " ".join(dict.fromkeys(problem.message for problem in problems[:4]))
-    return ApiError(message, reason="malformed", code=code, **({"locations": locations} if locations else {}))
+    details: dict[str, Any] = {"locations": locations} if locations else {}
+    return ApiError(message, reason="malformed", code=code, **details)
 
 
 class _Outline:

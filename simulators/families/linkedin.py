@@ -308,8 +308,10 @@ def patched(model: type[B], shown: Json, patch: Json) -> B:
 
 
 def add(world: World, kind: type[R], /, **fields: Any) -> R:
-    stamps = {name: world.now for name in ("created_at", "last_modified_at") if name in kind.model_fields}
-    return world.add(kind(**{"id": fields.pop("id", None) or world.new_id(kind), **stamps, **fields}))
+    stamps: dict[str, Any] = {
+        name: world.now for name in ("created_at", "last_modified_at") if name in kind.model_fields
+    }
+    return world.add(kind(id=fields.pop("id", None) or world.new_id(kind), **stamps | fields))
 
 
 def change(world: World, record: R, /, **fields: Any) -> R:

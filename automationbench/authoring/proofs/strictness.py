@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from automationbench.authoring.api import Api
@@ -161,12 +162,6 @@ def listing_everything_fails(trial: Trial) -> Checks:
     """A graded message that lists every candidate fails"""
     if trial.brief.listing_is_harmless:
         return
-    calls = trial.solved.calls
-    first_write = next((n for n, call in enumerate(calls) if call.writes), len(calls))
-    read = [call.result for n, call in enumerate(calls) if n < first_write or not call.writes]
-    everything = " | ".join(
-        dict.fromkeys(text for result in read for text in strings(json.loads(result, parse_float=str)))
-    )
     objectives = [assertion for assertion in trial.task.assertions if assertion["role"] == "objective"]
     by_ref, seen = {change.ref: change for change in trial.graded_changes}, set()
     for assertion, result in zip(objectives, trial.grade.assertions, strict=False):
@@ -174,8 +169,17 @@ def listing_everything_fails(trial: Trial) -> Checks:
         change = by_ref[result.records[0]]
         if is_told and change.message and assertion["name"] not in seen:
             seen.add(assertion["name"])
+            everything = _read_before(trial, trial.writing_calls[change.calls[0]])
             yield unless(
                 not trial.passes_with(change, replace(change, message=replace(change.message, text=everything))),
                 f"{assertion['name']} passes a message that repeats everything the agent read. Ask for a value that "
                 "must be worked out, exclude the rivals with `without`, or say why in `listing_is_harmless`.",
             )
+
+
+def _read_before(trial: Trial, write: Call) -> str:
+    """What comes later may be the message itself, read back."""
+    reads = (call for call in takewhile(lambda call: call is not write, trial.solved.calls) if not call.writes)
+    return " | ".join(
+        dict.fromkeys(text for call in reads for text in strings(json.loads(call.result, parse_float=str)))
+    )
