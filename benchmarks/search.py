@@ -1,6 +1,6 @@
 """How often api_search has the right endpoint in its top five, on queries written without sight of the descriptions.
 
-The odd rows of search_queries.tsv may be used for tuning. The even rows are held out, and `--misses` never shows them.
+Tune on search_tuning.tsv, whose misses `--misses` shows. Leave search_held_out.tsv unread.
 """
 
 import sys
@@ -14,7 +14,6 @@ from automationbench.authoring.scenario import OFFICE
 from automationbench.episodes import endpoints
 from automationbench.episodes.search import search
 
-QUERIES = Path(__file__).with_name("search_queries.tsv")
 OTHER_APPS = 2
 
 
@@ -24,8 +23,8 @@ class Query(NamedTuple):
     right: set[str]
 
 
-def queries() -> Iterator[Query]:
-    for line in QUERIES.read_text(encoding="utf-8").splitlines():
+def queries(name: str) -> Iterator[Query]:
+    for line in Path(__file__).with_name(f"search_{name}.tsv").read_text(encoding="utf-8").splitlines():
         app, text, routes = line.split("\t")
         paths = endpoints.document(app)["paths"]
         named = (route.split(" ", 1) for route in routes.split(" | "))
@@ -45,8 +44,7 @@ def accuracy(sample: list[Query], *, named: bool, every_app: bool) -> float:
 
 
 def main() -> None:
-    every = list(queries())
-    tuning, held_out = every[0::2], every[1::2]
+    tuning, held_out = list(queries("tuning")), list(queries("held_out"))
     if "--misses" in sys.argv:
         for query in tuning:
             if query.right.isdisjoint(found := top_five(query, named=False, every_app=False)):

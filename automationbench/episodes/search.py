@@ -52,6 +52,7 @@ class _Entry:
 class _Index:
     def __init__(self, apps: Sequence[str]) -> None:
         self._entries: list[_Entry] = []
+        self._by_name: dict[frozenset[str], list[int]] = {}
         self._names = {app: _spellings(app) for app in apps}
         self._lock = threading.Lock()
         self._database = sqlite3.connect(":memory:", check_same_thread=False)
@@ -69,6 +70,8 @@ class _Index:
             ]
             rows.append((len(rows), *map(" ".join, columns), endpoint.app))
             terms = tuple(frozenset([*stems(word), *meanings(word)]) for word in words(name) if stems(word))
+            for spelling in {frozenset(stems(f"{app} {name}")) for app in ("", endpoint.app, endpoint.title)}:
+                self._by_name.setdefault(spelling, []).append(len(self._entries))
             self._entries.append(_Entry(endpoint, terms, actions(words(name)[0])))
         marks = ", ".join("?" * (len(COLUMNS) + 2))
         self._database.executemany(f"INSERT INTO found(rowid, {', '.join(COLUMNS)}, owner) VALUES ({marks})", rows)
@@ -83,7 +86,9 @@ class _Index:
         with self._lock:
             shortlist = self._database.execute(BEST_MATCHES, (f" {' '.join(named)} ", match)).fetchall()
         ranked = sorted(shortlist, key=lambda row: row[1] * self._entries[row[0]].fit(terms, wanted))
-        return [self._entries[row].endpoint for row, _ in ranked[:top_k]]
+        # BM25 thinks little of words that most of an app's operations share, as in "list orders".
+        by_name = self._by_name.get(frozenset(stems(query)), [])
+        return [self._entries[row].endpoint for row in dict.fromkeys([*by_name, *(row for row, _ in ranked)])][:top_k]
 
 
 def _spellings(app: str) -> re.Pattern[str]:

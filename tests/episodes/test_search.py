@@ -10,7 +10,7 @@ from tests.tiny import GMAIL, TASK, TASKS
 
 @pytest.mark.parametrize("named", [True, False])
 def test_the_right_endpoint_is_in_the_top_five_for_92_percent_of_queries(named):
-    assert accuracy(list(queries()), named=named, every_app=False) >= 0.92
+    assert accuracy(list(queries("held_out")), named=named, every_app=False) >= 0.92
 
 
 @pytest.mark.parametrize(
@@ -19,6 +19,7 @@ def test_the_right_endpoint_is_in_the_top_five_for_92_percent_of_queries(named):
         ("let go of a calendar slot", "xero", "google_calendar_delete_event"),
         ("bill a client", "xero", "xero_create_invoice"),
         ("docusign create envelope from template with tabs", "docusign", "docusign_create_envelope"),
+        ("shopify list orders", "shopify", "shopify_list_orders"),
         ("add an item to a board", "monday", "monday_create_item"),
     ],
 )
