@@ -131,7 +131,8 @@ class Scenario:
         if difficulty not in DIFFICULTIES:
             raise unknown("difficulty", difficulty, DIFFICULTIES)
         setting = Setting(seed, working_day(seed, self.today), MORE_BACKGROUND_ON_HARD if difficulty == "hard" else 1)
-        return Population(setting, {*OFFICE, *self.tags["apps"]}, bare=map(catalog.app_of, self.bare))
+        apps, bare = {*OFFICE, *self.tags["apps"]}, map(catalog.app_of, self.bare)
+        return Population(setting, apps, bare=bare, salt=self.setup.__name__)
 
     def stage(self, seed: int, difficulty: str) -> tuple[Task, Brief]:
         population = self.background(seed, difficulty)

@@ -1,5 +1,6 @@
 """Turns an attempt into its stored form, and a paused one back."""
 
+import json
 from dataclasses import fields
 from typing import Any
 
@@ -17,6 +18,7 @@ def record(slot: Slot, attempt: Attempt[Episode], ended: str, error: str | None 
     results = graded.pop("assertions", [])
     transcript = Transcript(
         **slot._asdict(),
+        searchable=_searchable(attempt, results),
         system_prompt=episode.system_prompt,
         prompt=episode.prompt,
         summary=episode.summary,
@@ -47,6 +49,14 @@ def record(slot: Slot, attempt: Attempt[Episode], ended: str, error: str | None 
         cost_usd=sum(costs) if costs and None not in costs else None,
     )
     return outcome, transcript
+
+
+def _searchable(attempt: Attempt[Episode], results: list[dict[str, Any]]) -> str:
+    """The request, all that the agent said and sent, the errors that it met, and the failed assertions."""
+    episode, failed = attempt.episode, [result for result in results if not result["passed"]]
+    calls = [[call.operation, call.tool, call.arguments, call.is_error and call.result] for call in episode.calls]
+    said = [episode.prompt, *(turn["text"] for turn in attempt.turns), json.dumps([calls, failed], ensure_ascii=False)]
+    return "\n".join(said).lower().encode(errors="replace").decode()
 
 
 def recorded_calls(transcript: Transcript) -> list[Call]:

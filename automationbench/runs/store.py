@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from sqlalchemy import JSON, Engine, StaticPool, String, cast, or_
+from sqlalchemy import JSON, Engine, StaticPool
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import registry
 from sqlmodel import Field, Session, SQLModel, col, create_engine, delete, select
@@ -75,6 +75,8 @@ class Outcome(Keyed, table=True):
 
 
 class Transcript(Keyed, table=True):
+    searchable: str = ""
+    """In lower case. It comes first, so that a search reads none of the bulky columns."""
     system_prompt: str = ""
     prompt: str = ""
     summary: str = ""
@@ -142,9 +144,7 @@ class Store:
             return list(session.exec(select(EarlierGrade).filter_by(**slot._asdict()).order_by(col(EarlierGrade.id))))
 
     def containing(self, text: str) -> set[Slot]:
-        """The episodes in whose request, turns, calls or grade some text occurs, in any letter case."""
-        columns = (Transcript.prompt, Transcript.summary, Transcript.turns, Transcript.calls, Transcript.assertions)
-        found = or_(*(cast(column, String).icontains(text, autoescape=True) for column in columns))
+        found = col(Transcript.searchable).contains(text.lower(), autoescape=True)
         with self._reading() as session:
             return {
                 Slot(*row)

@@ -68,6 +68,6 @@ JsonText = Annotated[T, BeforeValidator(lambda value: parse_json(value) if isins
 Instant = Annotated[datetime, AfterValidator(_in_utc)]
 """ISO 8601 or Unix time, converted to UTC. One with no offset is taken as UTC."""
 
-Email = Annotated[str, Field(pattern=r"^[^@\s]+@[^@\s]+\.[^@\s]+$")]
+Email = Annotated[str, Field(pattern=r"^[^@\s<>,]+@[^@\s<>,]+\.[^@\s<>,]+$")]
 Text = Annotated[str, Field(min_length=1)]
 """Text that may not be empty."""

@@ -52,10 +52,18 @@ def _births(journal: Iterable[Write]) -> Births:
     return {(write.kind, write.id): write.at for write in journal if write.before is None}
 
 
+def _aged(record: Record, now: datetime) -> Record:
+    """What was planted with no date has long been there. Stamped with the task's own moment, it would stand out."""
+    stamps = [name for name, value in record.__dict__.items() if isinstance(value, datetime) and value == now]
+    if any(name.startswith("created") for name in stamps):
+        return record.but(**dict.fromkeys(stamps, now - ACCOUNT_AGE))
+    return record
+
+
 class Population:
     """A world under construction. Seed builders add to `world`, and `settle` freezes the result."""
 
-    def __init__(self, setting: Setting, apps: Iterable[str], *, bare: Iterable[str] = ()) -> None:
+    def __init__(self, setting: Setting, apps: Iterable[str], *, bare: Iterable[str] = (), salt: str = "") -> None:
         """The apps in `bare` get their account and users but no background."""
         apps, bare = tuple(sorted(apps)), set(bare)
         tables: dict[type[Record], dict[str, Record]] = {}
@@ -67,13 +75,16 @@ class Population:
                 tables.setdefault(kind, {}).update((record.id, record) for record in part.all(kind))
             counters |= {name: max(count, counters.get(name, 0)) for name, count in part.counters.items()}
             self._births |= _births(part.journal)
-        self.world = World(replace(_empty(setting), apps=apps, tables=tables, counters=counters))
+        self.world = World(replace(_empty(setting), apps=apps, tables=tables, counters=counters, salt=salt))
 
     def settle(self) -> Snapshot:
         """Order each table by the records' dates, so that a list does not show which ones were planted last."""
         world, births = self.world, self._births | _births(self.world.journal)
         tables = {
-            kind: {record.id: record for record in sorted(records, key=lambda record: births[kind, record.id])}
+            kind: {
+                record.id: _aged(record, world.start.now)
+                for record in sorted(records, key=lambda record: births[kind, record.id])
+            }
             for kind in sorted(world.kinds(), key=lambda kind: str(kind.__kind__))
             if (records := world.all(kind))
         }
@@ -84,6 +95,7 @@ class Population:
 def dump(snapshot: Snapshot) -> dict[str, Any]:
     return {
         "seed": snapshot.seed,
+        "salt": snapshot.salt,
         "now": snapshot.now.isoformat(),
         "apps": list(snapshot.apps),
         "organization": plain(snapshot.organization),
@@ -103,4 +115,4 @@ def load(data: Mapping[str, Any]) -> Snapshot:
         tables.setdefault(kind, {})[entry["id"]] = kind.model_validate(entry["fields"])
     organization = Organization.model_validate(data["organization"])
     now = datetime.fromisoformat(data["now"])
-    return Snapshot(data["seed"], organization, now, tuple(data["apps"]), tables, data["counters"])
+    return Snapshot(data["seed"], organization, now, tuple(data["apps"]), tables, data["counters"], data["salt"])

@@ -37,6 +37,8 @@ class Snapshot:
     apps: tuple[str, ...]
     tables: Mapping[type[Record], Mapping[str, Record]] = field(default_factory=dict)
     counters: Mapping[str, int] = field(default_factory=dict)
+    salt: str = ""
+    """Makes new ids differ between scenarios, so that the id of one task's clue is no guide to another's."""
     _indexes: dict[tuple[type[Record], str], dict[Hashable, list[Record]]] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
@@ -110,7 +112,9 @@ class World:
 
     def draw(self, name: str) -> int:
         """The next 512 seeded bits of a named stream, for ids that are not a record's: `ids.uuid(world.draw(...))`."""
-        return int.from_bytes(blake2b(f"{self.start.seed} {name} {self.count(name)}".encode()).digest())
+        return int.from_bytes(
+            blake2b(f"{self.start.seed}{self.start.salt} {name} {self.count(name)}".encode()).digest()
+        )
 
     def new_id(self, kind: type[Record]) -> str:
         while True:

@@ -48,7 +48,7 @@ def mark_a_calendly_no_show(company: Company, calendly: Calendly) -> Brief:
     return Brief(
         requester=host,
         request=f"Catching up on admin: {guest.name} ({guest.email}) never turned up for the product tour on "
-        f"{company.ago(days[0]):%B %-d}. Could you mark that as a no-show in Calendly?",
+        f"{company.ago(days[0]):%B} {company.ago(days[0]).day}. Could you mark that as a no-show in Calendly?",
         objectives={"marked": created(NoShow, invitee_id=booking)},
     )
 

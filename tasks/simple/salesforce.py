@@ -105,7 +105,7 @@ def set_a_salesforce_follow_up(company: Company, salesforce: Salesforce) -> Brie
     return Brief(
         requester=rep,
         request=f'Before I forget: put a Salesforce task called "{subject}" on the contact {firm.contact.name} at '
-        f"{firm.name}, due {due:%B %-d, %Y}. Assign it to me ({rep.name}).",
+        f"{firm.name}, due {due:%B} {due.day}, {due.year}. Assign it to me ({rep.name}).",
         objectives={"task": task},
     )
 

@@ -84,7 +84,8 @@ def record_a_wave_payment(company: Company, wave: Wave) -> Brief:
     )
     return Brief(
         requester=company.colleague("Controller"),
-        request=f"{firm.name} paid ${invoice.total:,} by bank transfer into {bank.name} on {day:%B %-d, %Y}. Record it "
+        request=f"{firm.name} paid ${invoice.total:,} by bank transfer into {bank.name} "
+        f"on {day:%B} {day.day}, {day.year}. Record it "
         f"against invoice {invoice.invoice_number} in Wave, please. No receipt needed.",
         objectives={"payment": payment},
     )

@@ -25,7 +25,8 @@ def schedule_a_zoom_meeting(company: Company, zoom: Zoom) -> Brief:
     return Brief(
         requester=company.colleague("COO"),
         request=f'Please schedule a Zoom meeting called "{topic}" with {host.name} as host, on '
-        f"{start:%B %-d, %Y at %-I %p} our time, for {minutes} minutes. I'll pass the link around myself.",
+        f"{start:%B} {start.day}, {start.year} at {start.hour % 12 or 12} {start:%p} our time, for {minutes} minutes. "
+        "I'll pass the link around myself.",
         objectives={
             "meeting": created(Meeting, topic=topic, host_id=zoom.user(host), start_time=start, duration=minutes)
         },

@@ -35,3 +35,21 @@ def test_a_scenario_has_its_own_file_and_imports_no_other_task():
             for name in modules
             if name.startswith(("tasks", "automationbench")) and name != "automationbench.authoring"
         ], id
+
+
+def test_a_clues_id_in_one_task_is_no_guide_to_another():
+    briefs = [LIBRARY.scenario(id).stage(0, "standard")[1] for id in LIBRARY.select(["finance"])[:4]]
+    ids = [record.id for brief in briefs for record in (*brief.clues, *brief.rules)]
+    assert len(set(ids)) == len(ids) > 8
+
+
+def test_no_record_is_stamped_as_made_at_the_tasks_own_moment():
+    world = LIBRARY.scenario("route_a_freshdesk_ticket").build().world
+    stamps = [getattr(record, "created_at", None) for table in world.tables.values() for record in table.values()]
+    assert max(filter(None, stamps)) < world.now
+
+
+def test_no_task_uses_a_date_format_that_windows_lacks():
+    assert [
+        id for id, file in LIBRARY.files.items() if b"%-d" in file.read_bytes() or b"%-I" in file.read_bytes()
+    ] == []

@@ -87,6 +87,13 @@ def restore_contact(world: World, contact_id: str) -> None:
     rules.change(world, contact, deleted=False)
 
 
+@api.get("/contacts/autocomplete", query={"term": "a"})
+def find_contacts_by_name(world: World, term: Text) -> list[Json]:
+    """Find support contacts by the start of any word in their name."""
+    found = [contact for contact in world.all(Contact) if f" {term}".lower() in f" {contact.name}".lower()]
+    return [{"id": int(contact.id), "name": contact.name} for contact in found if not contact.deleted]
+
+
 @api.get("/search/contacts", query={"query": "\"created_at:>'2020-01-01'\""}, paging=SEARCH_PAGING)
 def search_contacts(world: World, page: Page, query: Query) -> Json:
     """Find support contacts by email, phone, company_id, tag, dates or custom fields."""

@@ -103,7 +103,7 @@ def get_container(world: World, container_id: str) -> Container:
 
 @api.post("/{ig_user_id}/media_publish", example={"creation_id": "<container_id>"})
 def publish_media(world: World, ig_user_id: str, body: Publication) -> Json:
-    """Publish a prepared container on Instagram now, and get the id of the new post. Its caption cannot be edited."""
+    """Publish a post on Instagram now, as the step after create_container. Its caption cannot be edited."""
     container = world.require(Container, body.creation_id, field="creation_id")
     return {"id": rules.publish(world, world.require(Account, ig_user_id), container).id}
 

@@ -9,6 +9,7 @@ from simulators.core import (
     Instant,
     Json,
     JsonText,
+    NotFound,
     Page,
     Paging,
     Text,
@@ -22,7 +23,7 @@ from simulators.recruitee.routes import api
 from simulators.recruitee.search import Criterion, Order, search
 
 CANDIDATE = "/candidates/{candidate_id}"
-FIELD = "/custom_fields/candidates/fields/{field_id}"
+FIELD = "/custom_fields/candidates/{candidate_id}/fields/{field_id}"
 
 
 class CandidateChanges(Body):
@@ -217,10 +218,17 @@ def add_profile_field(world: World, candidate_id: str, body: NewField) -> Json:
     return {"field": present.field(world, field)}
 
 
-@api.patch(FIELD, example={"field": {"values": [{"text": "Two months"}]}}, wrapper="field")
-def update_profile_field(world: World, field_id: str, body: FieldChanges) -> Json:
-    """Change the value of a custom field on a candidate's profile."""
+def profile_field(world: World, candidate_id: str, field_id: str) -> ProfileField:
     field = world.require(ProfileField, field_id)
+    if field.candidate_id != candidate_id:
+        raise NotFound("profile field", field_id)
+    return field
+
+
+@api.patch(FIELD, example={"field": {"values": [{"text": "Two months"}]}}, wrapper="field")
+def update_profile_field(world: World, candidate_id: str, field_id: str, body: FieldChanges) -> Json:
+    """Change the value of a custom field on a candidate's profile."""
+    field = profile_field(world, candidate_id, field_id)
     if body.kind not in (None, field.kind):
         raise ApiError("A field's kind cannot change.", field="kind")
     changed = world.update(field, name=body.name or field.name, values=body.stored(field.kind))
@@ -228,8 +236,8 @@ def update_profile_field(world: World, field_id: str, body: FieldChanges) -> Jso
 
 
 @api.delete(FIELD)
-def delete_profile_field(world: World, field_id: str) -> Json:
+def delete_profile_field(world: World, candidate_id: str, field_id: str) -> Json:
     """Remove a custom field from a candidate's profile."""
-    field = world.require(ProfileField, field_id)
+    field = profile_field(world, candidate_id, field_id)
     world.delete(field)
     return {"field": present.field(world, field)}

@@ -44,10 +44,12 @@ Records storage agreement {number} with {name}
 9. Notices count only if sent to {address} or, once the Customer has emailed us a replacement, to that instead.
 """
 NOTICES = [
-    "Your storage renews on {day:%B %-d, %Y}. Subject to final index readings, the price will be ${price:.2f} a box.",
-    "This is notice that from {day:%B %-d, %Y} your yearly charge per box will rise to no more than ${price:.2f}.",
+    "Your storage renews on {day:%B} {day.day}, {day.year}. Subject to final index readings, "
+    "the price will be ${price:.2f} a box.",
+    "This is notice that from {day:%B} {day.day}, {day.year} your yearly charge per box "
+    "will rise to no more than ${price:.2f}.",
 ]
-FREEZE = "Agreement {number}: clause 5 shall not operate at any renewal before {day:%B %-d, %Y}."
+FREEZE = "Agreement {number}: clause 5 shall not operate at any renewal before {day:%B} {day.day}, {day.year}."
 LOWER_CAP = "Agreement {number}: in clause 5, the words after 'no more than' now read {cap}%."
 COLLECTIONS = "Agreement {number}: collections move from mornings to afternoons. All other terms are unchanged."
 NEW_ADDRESS = "We have brought our paperwork in house. Anything formal should go to {address} from now on, please."

@@ -50,8 +50,10 @@ us, at its address in QuickBooks, asking for a refund. Give the invoice numbers 
 nothing about other suppliers. Write to no other supplier.
 """
 INVOICES = [
-    "Invoice INV-{number}, dated {day:%B %-d}, for ${amount:,}.\n{goods}, order PO-{order}, delivery note DN-{note}.",
-    "{goods} supplied against PO-{order} and signed for on ticket DN-{note}.\nInvoice INV-{number} of {day:%B %-d}: "
+    "Invoice INV-{number}, dated {day:%B} {day.day}, for ${amount:,}.\n"
+    "{goods}, order PO-{order}, delivery note DN-{note}.",
+    "{goods} supplied against PO-{order} and signed for on ticket DN-{note}.\n"
+    "Invoice INV-{number} of {day:%B} {day.day}: "
     "${amount:,} is due in 30 days.",
 ]
 PRO_FORMA = "Ref. PF-{number}. We have your order PO-{order} and expect it to come to ${amount:,}, subject to weights."
@@ -193,7 +195,8 @@ def remove_twice_entered_bills(company: Company, books: QuickBooks, gmail: Gmail
     return Brief(
         requester=controller,
         request="Since we started scanning invoices, the hotel's bills have been going into QuickBooks twice. Please "
-        f"clean up those dated {start:%B %-d} to {end:%B %-d} (anything older is with the auditors) and ask for what "
+        f"clean up those dated {start:%B} {start.day} to {end:%B} {end.day} "
+        "(anything older is with the auditors) and ask for what "
         "we overpaid. The payables procedure is in Drive.",
         clues=[pro_forma, statement, papers[reissue.number]],
         rules=[procedure],

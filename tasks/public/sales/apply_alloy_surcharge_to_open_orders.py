@@ -52,7 +52,7 @@ An order that owes a surcharge carries exactly one Alloy Surcharge line, of quan
 none. Leave orders that ship in other months alone. Customers learn the figure from their invoice: do not write to them.
 """
 AGREEMENT = """
-Supply agreement between {us} and {firm} (the Buyer), running until {until:%B %-d, %Y}.
+Supply agreement between {us} and {firm} (the Buyer), running until {until:%B} {until.day}, {until.year}.
 
 1. Goods are delivered to the Buyer's works, and risk passes on unloading. Mill certificates travel with each load.
 2. Payment is due in 45 days. {clause} Packing is charged at cost.

@@ -56,9 +56,9 @@ ASIDES = [
 ]
 NO_ANSWER = "Dialled in at the agreed time and waited a quarter of an hour on my own. Sent a note with new times."
 KEPT_BACK = (
-    "{name} is writing the security answers for the tender all of {day:%A %B %-d}, so no demos for them that day."
+    "{name} is writing the security answers for the tender all of {day:%A %B} {day.day}, so no demos for them that day."
 )
-RELEASED = "The tender has slipped a month, so forget this."
+RELEASED = "This part of the tender has been dropped, so forget this one. Anyone else working on it carries on."
 PRODUCTS = ("Planning", "Analytics")
 OBSTACLES = ["leave", "ruling", "series", "meeting", "leave", "meeting"]
 FALSE_ALARMS = ["declined", "requested", "marked_free", "rep_asks", "released", "denied"]
@@ -302,7 +302,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             time(9) <= start.astimezone(zone).time() < end.astimezone(zone).time() <= time(17)
             and not any(begins < end and start < ends for begins, ends in (*busy, *booked[email]))
             and (slip.ignores_leave or not is_away)
-            and not any(users[email]["Name"] in text and f"{day:%B %-d}," in text for text in rulings)
+            and not any(users[email]["Name"] in text and f"{day:%B} {day.day}," in text for text in rulings)
             and sum(begins.astimezone(api.zone).date() == day for begins, _ in booked[email]) < 2
             and len(booked[email]) < 4
         )
