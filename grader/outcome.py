@@ -139,13 +139,18 @@ class Outcome:
         standing = {change: change.message for change in sent if change.message and not (change.gone and is_objective)}
         text = "\n".join(message.text for message in standing.values())
         met = bool(standing) and self._match(assertion["text"], text)
-        seen = set()
+        seen: set[object] = set()
         for change, message in standing.items():
-            said = (frozenset(message.to), spelling.words(message.text))
+            if not set(message.to) <= {*assertion["to"], *assertion["cc"]}:
+                continue
+            # A colleague may be told twice in other words. To an outsider, the whole notice again is a repeat.
+            is_outsider = set(assertion["to"]).isdisjoint(assertion["cc"]) and not assertion["to"][0].startswith("#")
+            is_whole = is_outsider and assertion["text"]["$mentions"] and self._match(assertion["text"], message.text)
+            said = (frozenset(message.to), is_whole or spelling.words(message.text))
             if is_objective and not met:
                 self.attempts.setdefault(change, assertion["name"])
-            elif met and set(message.to) <= {*assertion["to"], *assertion["cc"]}:
-                self.claimed.update([change] if said not in seen or assertion.get("many") else [])
+            elif met and (said not in seen or assertion.get("many")):
+                self.claimed.add(change)
             seen.add(said)
         return Finding(met, describe(text) if standing else "none", tuple(standing))
 

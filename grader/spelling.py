@@ -16,27 +16,37 @@ WHOLE_NUMBER = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+])? ?{CURRENCY}? ?(?P<late_sign>-)?(?:{DIGITS}) ?(?:{CURRENCY}|%|x)?(?(open)\))",
     re.ASCII,
 )
+UNIT = r"(?i:x|h|hrs?|hours?|mins?|d|days?|lbs?|kg|t|km|mi|pcs|usd|eur|gbp)\b"
 NUMBER_IN_TEXT = re.compile(
-    rf"(?:{CURRENCY}|(?<![A-Za-z0-9#])(?<!\d[.,]))(?:{DIGITS})(?![.,]?\d)(?=x\b|{CURRENCY}|[^A-Za-z]|$)", re.ASCII
+    rf"(?:{CURRENCY}|(?<![A-Za-z0-9#])(?<!\d[.,]))(?:{DIGITS})(?![.,]?\d)(?={UNIT}|{CURRENCY}|[^A-Za-z]|$)", re.ASCII
 )
-# References such as INV-1500 and times of day hold digits, but no amount.
-NOT_AN_AMOUNT = re.compile(r"(?<=[A-Za-z0-9])-\d+\b(?![.,]\d)|(?<![\d.])\d\d?(?::\d\d)+\b(?!\.\d)", re.ASCII)
+# These hold digits but no amount: a reference such as INV-1500, a time of day, a URL, and a list item's number.
+NOT_AN_AMOUNT = re.compile(
+    r"\b[A-Za-z][A-Za-z0-9]{0,30}(?:-\d+)+\b(?![.,]\d)"
+    r"|(?<![\d.])\d\d?(?::\d\d)+\b(?!\.\d)|https?://\S+|^\d\d?[.)] (?=\S)",
+    re.ASCII,
+)
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
 )
-DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b(?![.,]\d\d\d?\b)"
+DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b(?![.,:]\d\d\d?\b)"
 YEAR = r"(?:(?:, ?|[ -])(?P<year>(?:19|2[01])\d\d)\b(?![.,]\d))?"
 DATES = tuple(
     re.compile(pattern, re.IGNORECASE | re.ASCII)
     for pattern in (
         r"\b(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?!\d)",
         r"\b(?P<month>\d\d?)[/-](?P<day>\d\d?)[/-](?P<year>\d{4}|\d\d)\b",
-        rf"\b{MONTH} {DAY}{YEAR}",
-        rf"(?<![\d.,$])\b{DAY}(?: of |[ -]){MONTH}{YEAR}",
+        rf"\b{MONTH} {DAY}(?:-(?P<other>\d\d?)\b(?![.,]\d))?{YEAR}",
+        rf"(?<![\d.,$-])\b(?:(?P<other>\d\d?)-)?{DAY}(?: of |[ -]){MONTH}{YEAR}",
     )
 )
+# It could as well be two numbers, so it is read as both.
+SHORT_DATE = re.compile(r"(?<![\d/.])(?P<month>\d\d?)/(?P<day>\d\d?)(?![\d/])(?P<year>)", re.ASCII)
+
+Day = tuple[int | None, int, int]
+"""Year (None where it is left out), month and day."""
 
 
 def tidy(text: str) -> str:
@@ -47,7 +57,8 @@ def tidy(text: str) -> str:
 @lru_cache(maxsize=64)
 def words(text: str) -> str:
     """Letters and digits alone, spaced so that `in` finds whole words: INV1042 and inv-1042 are alike."""
-    found = re.findall(r"\d+|[^\W\d_]+", tidy(text).casefold().replace("&", " and "))
+    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", tidy(text)))
+    found = re.findall(r"\d+|[^\W\d_]+", unaccented.casefold().replace("&", " and "))
     return f" {' '.join(found)} "
 
 
@@ -63,26 +74,44 @@ def number(value: object) -> Decimal | None:
     return -_digits(found) if found["open"] or "-" in (found["sign"], found["late_sign"]) else _digits(found)
 
 
-@lru_cache(maxsize=16)
 def numbers_in(text: str) -> frozenset[Decimal]:
     """Without signs, which prose gives in words."""
-    text = tidy(text)
-    for pattern in (*DATES, NOT_AN_AMOUNT):
-        text = pattern.sub(" ", text)
-    # A comma between amounts, as in CSV, does not join them.
-    text = re.sub(r"(\.\d\d|\d{4}),(?=\d)|(?<=\d),(?=\d{4}|\d\d?\.\d)", r"\1 ", text)
-    return frozenset(_digits(found) for found in NUMBER_IN_TEXT.finditer(text))
+    return _read(text)[0]
 
 
-def dates_in(text: str) -> Iterator[tuple[int | None, int, int]]:
-    """Year (None where it is left out), month and day. A date in figures is month first unless it cannot be."""
-    text = tidy(text)
-    for pattern in DATES:
-        for found in pattern.finditer(text):
-            name, day, year = found["month"].lower(), int(found["day"]), int(found["year"] or 0)
-            month = int(name) if name.isdigit() else MONTHS.index(name[:3]) + 1
-            yield (year + 2000 if 0 < year < 100 else year or None), *((day, month) if month > 12 else (month, day))
-        text = pattern.sub(" ", text)
+def dates_in(text: str) -> tuple[Day, ...]:
+    """A date in figures is month first unless it cannot be. A range gives both its ends."""
+    return _read(text)[1]
+
+
+@lru_cache(maxsize=64)
+def _read(text: str) -> tuple[frozenset[Decimal], tuple[Day, ...]]:
+    """Each line and table cell is read alone, so that a month ending one never takes a number from the next."""
+    numbers: set[Decimal] = set()
+    days: list[Day] = []
+    for piece in re.split(r"[\n\t|]", re.sub(r"(?<=[a-z])–", " ", text.replace("_", " "))):
+        piece = tidy(piece) if re.search(r"\d", piece) else ""
+        for found in sorted((found for pattern in DATES for found in pattern.finditer(piece)), key=_surest):
+            if piece[found.start() : found.end()] == found[0]:
+                days += _days(found)
+                piece = piece[: found.start()] + ";" * len(found[0]) + piece[found.end() :]
+        days += (day for short in SHORT_DATE.finditer(piece) for day in _days(short))
+        # A comma between amounts, as in CSV, does not join them.
+        piece = re.sub(r"(\.\d\d|\d{4}),(?=\d)|(?<=\d),(?=\d{4}|\d\d?\.\d)", r"\1 ", NOT_AN_AMOUNT.sub(" ", piece))
+        numbers.update(map(_digits, NUMBER_IN_TEXT.finditer(piece)))
+    return frozenset(numbers), tuple(days)
+
+
+def _surest(found: re.Match[str]) -> tuple[bool, int, int]:
+    """In `12 March 5, 2027` the reading with a year wins, and in `12 March 5` the American one."""
+    return not found["year"], DATES.index(found.re), found.start()
+
+
+def _days(found: re.Match[str]) -> Iterator[Day]:
+    name, year = found["month"].lower(), int(found["year"] or 0)
+    month = int(name) if name.isdigit() else MONTHS.index(name[:3]) + 1
+    for day in map(int, filter(None, (found["day"], found.groupdict().get("other")))):
+        yield (year + 2000 if 0 < year < 100 else year or None), *((day, month) if month > 12 else (month, day))
 
 
 def instant(value: object, zone: tzinfo) -> datetime | None:

@@ -110,7 +110,7 @@ class Compiler:
                 parts = {value.operator: value.argument, **value.options}
                 return {key: self._value(part, in_prose=in_prose) for key, part in parts.items()}
             case Person():
-                return {"$one_of": [value.name, value.email]}
+                return {"$one_of": [value.name, f"{value.last}, {value.first}", value.email]}
             case Business():
                 return value.name
             case datetime() if in_prose:

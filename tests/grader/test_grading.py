@@ -171,6 +171,17 @@ def test_a_notice_may_be_split_and_copied_but_not_repeated_or_widened():
     assert graded([notice(1500)], [mail("1", "1500", "a@x", "stranger@y")]).partial_credit == 1 / 2
 
 
+def test_an_outsider_may_not_get_the_whole_notice_twice_even_in_other_words():
+    twice = [mail("1", "You owe 1500.", "a@x"), mail("2", "A reminder: $1,500.", "a@x")]
+    assert graded([notice(1500)], twice).partial_credit == 1 / 2
+    assert graded([notice(1500) | {"cc": ["a@x"]}], twice).task_completed_correctly
+
+
+def test_a_wrong_notice_that_also_reaches_a_stranger_is_two_mistakes():
+    assert graded([notice(1500), owed("ch_0")], [mail("1", "99", "a@x"), DONE[0]]).partial_credit == 1 / 2
+    assert graded([notice(1500), owed("ch_0")], [mail("1", "99", "a@x", "eve@y"), DONE[0]]).partial_credit == 1 / 3
+
+
 def test_process_rules_read_the_journal_and_not_the_end_state():
     never = guardrail("never", of={"type": "deleted", "kind": "pay.file", "id": "f"})
     trashed = Change("pay", "file", "f", {"trashed": False}, {"trashed": True}, gone=True)
