@@ -50,11 +50,17 @@ class ChatCompletions(Provider):
                 message.update(choice.get("message") or {})
                 _absorb(message, choice.get("delta") or {})
                 reason = choice.get("finish_reason") or reason
-        if reason in (None, "error"):
+        if reason in (None, "error", "abort"):
             raise StreamFailed
         calls = [_take_call(call, len(prompt.history), n) for n, call in enumerate(message.get("tool_calls") or ())]
         ending: Any = "refusal" if message.get("refusal") else ENDINGS.get(str(reason))
-        return Turn([message], str(message["content"] or ""), calls, usage and _usage(usage), ending)
+        return Turn(
+            [message],
+            "".join(part.get("text", "") for part in _parts(message["content"])),
+            calls,
+            usage and _usage(usage),
+            ending,
+        )
 
     def results(self, answered: Sequence[tuple[ToolCall, str, bool]]) -> list[Item]:
         return [{"role": "tool", "tool_call_id": call.id, "content": result} for call, result, _ in answered]
@@ -63,7 +69,9 @@ class ChatCompletions(Provider):
 def _absorb(whole: Item, delta: Item) -> None:
     """Add a chunk to a message, keeping what vendors add to it: reasoning, and its signatures."""
     for key, piece in delta.items():
-        if isinstance(piece, str) and key not in SENT_WHOLE:
+        if key == "content" and list in (type(piece), type(whole.get(key))):
+            whole[key] = _parts(whole.get(key)) + _parts(piece)
+        elif isinstance(piece, str) and key not in SENT_WHOLE:
             whole[key] = (whole.get(key) or "") + piece
         elif isinstance(piece, dict):
             _absorb(whole.setdefault(key, {}), piece)
@@ -76,6 +84,11 @@ def _absorb(whole: Item, delta: Item) -> None:
                     items.append(part)
         elif piece not in (None, ""):
             whole[key] = piece
+
+
+def _parts(content: Any) -> list[Any]:
+    """Some servers stream thinking as a list of parts and the answer as text."""
+    return content if isinstance(content, list) else [{"type": "text", "text": content}] if content else []
 
 
 def _continues(item: Any, part: Any) -> bool:

@@ -71,9 +71,11 @@ class Retrier:
         self._was_reached |= self.has_worked or not is_unreachable
         if QUOTA.search(said) or status == 402:
             raise Fatal(f"The provider says that the quota or credit is exhausted: {said}") from None
-        if status != 429 and (OVERFLOW.search(said) or status == 413):
+        # An output limit that no context could hold is the set-up's fault, however it is worded.
+        is_misconfigured = not self.has_worked and re.search(r"max_(\w+_)?tokens", said)
+        if status != 429 and (OVERFLOW.search(said) or status == 413) and not is_misconfigured:
             raise Ended("context_overflow") from None
-        if FILTERED.search(said):
+        if status not in TRANSIENT and FILTERED.search(said):
             raise Ended("refusal") from None
         if status in (401, 403):
             raise Fatal(f"The provider refused the key in {model.key_source}: {said}") from None

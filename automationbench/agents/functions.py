@@ -51,6 +51,8 @@ class UsersAgent(Agent):
             raise UsageError(f"{path} cannot be loaded: {type(error).__name__}: {error}") from error
         if not callable(members.get(function)):
             raise unknown(f"function in {path}", function, (key for key in members if inspect.isfunction(members[key])))
+        if inspect.isgeneratorfunction(members[function]) or inspect.isasyncgenfunction(members[function]):
+            raise UsageError(f"{function} is a generator, so calling it would run nothing. Take out its yield.")
         self._name, self._function = f"{file.name}:{function}", members[function]
 
     def settings(self) -> dict[str, Any]:

@@ -27,6 +27,7 @@ class ModelAgent(Agent):
     def __init__(self, model: Model, prices: Prices, budget: Budget) -> None:
         self._model, self._prices, self._budget = model, prices, budget
         self._retry = Retrier(model)
+        self._is_cost_unknown = False
         self._preparing = asyncio.Lock()
         self._provider: Provider | None = None
 
@@ -41,6 +42,8 @@ class ModelAgent(Agent):
         while len(attempt.turns) < episode.max_steps:
             if self._budget.is_spent:
                 return PAUSED
+            if self._budget.cap is not None and self._is_cost_unknown:
+                raise Fatal("The provider's replies give no token counts, so --max-cost cannot be kept.")
             try:
                 turn = journal and journal.turn(len(attempt.turns))
                 if not turn:
@@ -76,12 +79,11 @@ class ModelAgent(Agent):
     def _record(self, attempt: Attempt[Any], turn: Turn) -> None:
         cost = self._prices.of(turn.usage)
         self._budget.spent += cost or 0
+        self._is_cost_unknown |= cost is None
         text, calls = turn.text.encode(errors="replace").decode(), 0 if turn.ending else len(turn.calls)
         attempt.turns.append(
             {"text": text, "calls": calls, "usage": turn.usage and asdict(turn.usage), "cost_usd": cost}
         )
-        if cost is None and self._budget.cap is not None:
-            raise Fatal("The provider's reply gives no token counts, so --max-cost cannot be kept.")
 
 
 def _answer(episode: Playable, call: ToolCall) -> tuple[ToolCall, str, bool]:

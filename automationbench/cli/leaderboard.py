@@ -40,6 +40,7 @@ def pack(
     """Write a held-out set: proved tasks on secret seeds, as plain data."""
     library = Library.at(tasks_dir)
     ids = options.selected(library, domain, task)[:limit]
+    options.check_target(out)
     if out.resolve() == secret_file.resolve():
         raise UsageError("--out would overwrite the secret.")
 

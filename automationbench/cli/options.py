@@ -44,6 +44,13 @@ def selected(library: Catalogue, domains: list[str] | None, tasks: list[str] | N
     raise UsageError(f"No task matches. The domains that have tasks: {present}.")
 
 
+def check_target(file: Path | None) -> None:
+    if file and (
+        file.is_dir() or (file.name == "run.db" or (file.name == "summary.json" and file.with_name("run.db").exists()))
+    ):
+        raise UsageError(f"{file} is a folder or one of a run's own files. Choose another name to write to.")
+
+
 def absolute(tasks_dir: Path | None) -> str | None:
     return str(tasks_dir.resolve()) if tasks_dir else None
 

@@ -32,18 +32,13 @@ def _scores(figures: dict[str, Any]) -> list[str]:
     return [_band(figures[name]) for name in ("pass_rate", "partial_credit", "guarded_credit")]
 
 
-def _outside(folder: Path, out: Path | None) -> None:
-    if out and out.resolve() in ((folder / "run.db").resolve(), (folder / "summary.json").resolve()):
-        raise UsageError(f"--out would overwrite the run's own {out.name}.")
-
-
 def report(folder: options.RunFolder, out: Out = None, as_json: options.AsJson = False) -> None:
     """Print a run's scores with 95% intervals, and write its report.html."""
     from automationbench.reports.analysis import analyse
     from automationbench.reports.pages import write_report
     from automationbench.runs.store import open_store
 
-    _outside(folder, out)
+    options.check_target(out)
     with open_store(folder) as store:
         found = analyse(store)
         if as_json:
@@ -163,7 +158,7 @@ def export(
         raise UsageError("--task, --seed and --trial are for sqlite, and --include-failures is for sft.")
     if format == "sqlite" and not out and sys.stdout.isatty():
         raise UsageError("A database is not for a terminal: give --out FILE.")
-    _outside(folder, out)
+    options.check_target(out)
 
     from automationbench.reports import formats
     from automationbench.runs.export import replacing, write_lines

@@ -75,8 +75,7 @@ def run(
     tasks = options.selected(packed or Library.at(tasks_dir), domain, task)[skip:][: None if limit == -1 else limit]
     if not tasks:
         raise UsageError("--skip and --limit leave no task.")
-    if export_json and export_json.is_dir():
-        raise UsageError(f"--export-json takes a file, and {export_json} is a folder.")
+    options.check_target(export_json)
 
     from automationbench.agents import functions
     from automationbench.agents.loop import Budget

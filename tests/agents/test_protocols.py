@@ -96,7 +96,7 @@ def test_the_step_limit_counts_turns(run):
     assert [(episode["ended"], episode["partial_credit"]) for episode in episodes()] == [("step_limit", 1)]
 
 
-@pytest.mark.parametrize("trouble", [Fail(429), Fail(503), CUT], ids=str)
+@pytest.mark.parametrize("trouble", [Fail(429), Fail(503, "The filter is down.", "content_filter_error"), CUT], ids=str)
 def test_an_outage_is_retried_then_unscored_and_a_resume_fills_the_hole(run, trouble):
     model = ScriptedModel(solving, lambda number: trouble if number > 0 else None)
     ran = run(model, "--max-retries", 2, "--input-cost", 1e-6, "--output-cost", 0)
@@ -143,6 +143,7 @@ def test_retry_after_is_honoured(run, monkeypatch):
         (Fail(404, "No such model"), "does not know the model 'local'"),
         (Fail(429, "You exceeded your current quota", "insufficient_quota"), "quota or credit is exhausted"),
         (Fail(400, "Unsupported parameter: temperature"), "Unsupported parameter"),
+        (Fail(400, "max_tokens is too large: the maximum context length is 8192"), "is too large"),
     ],
 )
 def test_a_fault_of_the_setup_stops_the_run_at_once_with_one_message(run, monkeypatch, failure, message):
@@ -232,3 +233,31 @@ def test_anthropics_thinking_follows_what_the_model_supports(cli, host, effort, 
     )
     cli("run", "--tasks-dir", TASKS, "--model", "claude-x", "--base-url", host(model), "--reasoning-effort", effort)
     assert (model.requests[0]["thinking"], model.requests[0]["max_tokens"]) == (thinking, 64000)
+
+
+def chat_with(monkeypatch, edit):
+    def edited(*turn, chat=scripted.chat):
+        whole, chunks = chat(*turn)
+        return whole, edit(chunks)
+
+    monkeypatch.setattr(scripted, "chat", edited)
+
+
+def test_a_turn_that_the_server_aborts_is_an_outage(cli, host, monkeypatch):
+    chat_with(monkeypatch, lambda chunks: [{"choices": [{"delta": {}, "finish_reason": "abort"}]}])
+    cli("run", "--tasks-dir", TASKS, "--model", "m", "--base-url", host(ScriptedModel(solving)), "--out", "run")
+    assert episodes()[0]["ended"] == "provider_error"
+
+
+def test_content_may_be_streamed_as_text_and_as_parts(cli, host, monkeypatch):
+    pieces = ["", [{"type": "thinking", "thinking": "Hm."}]]
+    chat_with(monkeypatch, lambda chunks: [{"choices": [{"delta": {"content": piece}}]} for piece in pieces] + chunks)
+    cli("run", "--tasks-dir", TASKS, "--model", "m", "--base-url", host(ScriptedModel(solving)), "--out", "run")
+    assert (episodes()[0]["turns"][0]["text"], summary()["pass_rate"]) == ("Looking.", 1)
+
+
+def test_a_cap_that_cannot_be_kept_pauses_between_whole_turns(cli, host, monkeypatch):
+    chat_with(monkeypatch, lambda chunks: chunks[:-1])
+    flags = ["--model", "gpt-4o", "--api", "chat_completions", "--base-url", host(ScriptedModel(solving))]
+    assert "cannot be kept" in cli("run", "--tasks-dir", TASKS, *flags, "--max-cost", 5, "--out", "run").err
+    assert [episodes()[0][key] for key in ("ended", "turn_count", "call_count")] == ["paused", 1, 1]

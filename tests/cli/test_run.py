@@ -71,6 +71,7 @@ def test_a_model_that_takes_a_decoy_gets_exact_partial_credit_and_the_reason(cli
         (["--agent", "missing.py:act"], "no file missing.py"),
         (["--difficulty", "hrad"], "Did you mean hard?"),
         (["--tasks-dir", "nowhere"], "no folder of tasks"),
+        (["--export-json", "other/run.db"], "a run's own files"),
         (["--model", "gpt-5"], "OPENAI_API_KEY is not set"),
         (["--model", "claude-opus-5"], "ANTHROPIC_API_KEY is not set"),
         (
@@ -142,6 +143,11 @@ def test_a_users_function_gets_only_a_handle(cli, function, status, ended):
     ran = cli("run", "--tasks-dir", TASKS, "--task", TASK, "--agent", f"agent.py:{function}", "--out", "run")
     assert (ran.status, episodes()[0]["ended"], summary()["pass_rate"]) == (status, ended, None if status else 1)
     assert not status or "KeyError: 'mine'" in ran.err
+
+
+def test_a_generator_is_refused_as_an_agent(cli):
+    Path("agent.py").write_text("def act(handle):\n    yield\n")
+    assert "is a generator" in cli("run", "--agent", "agent.py:act").err
 
 
 def test_a_bug_of_ours_is_unscored_and_never_the_models_failure(cli, host, monkeypatch):
