@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from automationbench.episodes import endpoints
 from automationbench.episodes.endpoints import Endpoint
-from automationbench.episodes.meanings import actions, meanings, stems, words
+from automationbench.episodes.meanings import actions, meanings, stem, stems, words
 
 LONGEST_QUERY = 400
 SHORTLIST = 60
@@ -70,7 +70,7 @@ class _Index:
             ]
             rows.append((len(rows), *map(" ".join, columns), endpoint.app))
             terms = tuple(frozenset([*stems(word), *meanings(word)]) for word in words(name) if stems(word))
-            for spelling in {frozenset(stems(f"{app} {name}")) for app in ("", endpoint.app, endpoint.title)}:
+            for spelling in {_name_key(f"{app} {name}") for app in ("", endpoint.app, endpoint.title)}:
                 self._by_name.setdefault(spelling, []).append(len(self._entries))
             self._entries.append(_Entry(endpoint, terms, actions(words(name)[0])))
         marks = ", ".join("?" * (len(COLUMNS) + 2))
@@ -87,8 +87,12 @@ class _Index:
             shortlist = self._database.execute(BEST_MATCHES, (f" {' '.join(named)} ", match)).fetchall()
         ranked = sorted(shortlist, key=lambda row: row[1] * self._entries[row[0]].fit(terms, wanted))
         # BM25 thinks little of words that most of an app's operations share, as in "list orders".
-        by_name = self._by_name.get(frozenset(stems(query)), [])
+        by_name = self._by_name.get(_name_key(query), [])
         return [self._entries[row].endpoint for row in dict.fromkeys([*by_name, *(row for row, _ in ranked)])][:top_k]
+
+
+def _name_key(text: str) -> frozenset[str]:
+    return frozenset(stem("create") if word in (stem("add"), "new") else word for word in stems(text))
 
 
 def _spellings(app: str) -> re.Pattern[str]:

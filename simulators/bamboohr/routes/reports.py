@@ -66,9 +66,10 @@ def run_custom_report(
     report = {"title": body.title, **present.report(world, employees, wanted, only_current)}
     if format == "json":
         return report
-    lines = [[shown[field.alias] for field in wanted] for shown in report["employees"]]
+    headings = ({"id": "EEID"} if "id" in body.fields else {}) | {field.alias: field.name for field in wanted}
+    lines = [[shown[alias] for alias in headings] for shown in report["employees"]]
     text = StringIO()
-    csv.writer(text).writerows([[field.name for field in wanted], *lines])
+    csv.writer(text).writerows([list(headings.values()), *lines])
     return Reply(text.getvalue(), media_type="text/csv")
 
 

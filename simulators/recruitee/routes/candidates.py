@@ -123,7 +123,7 @@ def search_candidates(
     world: World, page: Page, filters_json: JsonText[list[Criterion]] | None = None, sort_by: Order = "created_at_desc"
 ) -> Json:
     """Search candidates. filters_json is a JSON array, all of which must hold: {"field":"all","query":"sql AND NOT
-    intern"} for any text, email or phone; {"field":"created_at","gte":unix}; {"field":"average_score","gte":75};
+    intern"} for the profile, not notes; {"field":"created_at","gte":unix}; {"field":"average_score","gte":75};
     {"field":"status","in":["qualified"]}; {"field":"disqualify_reasons","has_one_of":[name]};
     {"filter":"jobs"|"stages"|"tags"|"sources","id":{"in"|"not_in":[ids]}}. Stages also go by name, and jobs by status.
     """

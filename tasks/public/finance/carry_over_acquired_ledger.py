@@ -10,6 +10,7 @@ from typing import Any
 from automationbench.authoring import (
     ANY,
     Api,
+    Assertion,
     Brief,
     Company,
     Slips,
@@ -20,7 +21,6 @@ from automationbench.authoring import (
     untouched,
     updated,
 )
-from automationbench.authoring.assertions import Assertion
 from simulators.core import Business
 from simulators.docusign.seed import DocuSign
 from simulators.gmail.seed import Gmail

@@ -215,7 +215,7 @@ def fill_organic_steer_load(
     return Brief(
         requester=manager,
         request=f"Pick the twelve steers for Monday's organic load to {buyer.name}, book the hauler's slot and send "
-        "the buyer the tag list. The contract and our shipping notes are in the Cattle sales folder.",
+        "the buyer all twelve tags. The contract and our shipping notes are in the Cattle sales folder.",
         clues=clues,
         rules=[procedure],
         objectives={

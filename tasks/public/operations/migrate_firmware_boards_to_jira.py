@@ -71,7 +71,7 @@ CHATTER = [
     "Reran the overnight rig. The first half is merged, the rest still needs doing.",
     "@{handle} lent me a probe for this and will look over the patch when I have one.",
     "Product asked whether we could drop this. We can't, two customers depend on it.",
-    "The test jig has shipped from the vendor, so I can get on with it next week.",
+    "The test jig has shipped from the vendor, so work on this can go on next week.",
 ]
 ASIDES = [
     "The logs from the rig are in the team folder.",

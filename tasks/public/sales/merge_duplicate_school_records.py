@@ -8,6 +8,7 @@ from typing import Any
 from automationbench.authoring import (
     ANY,
     Api,
+    Assertion,
     Brief,
     Company,
     Slips,
@@ -19,7 +20,6 @@ from automationbench.authoring import (
     untouched,
     updated,
 )
-from automationbench.authoring.assertions import Assertion
 from simulators.core import Business
 from simulators.google_drive.seed import GoogleDrive
 from simulators.google_sheets.seed import GoogleSheets
