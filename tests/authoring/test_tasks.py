@@ -1,9 +1,11 @@
 """The quick proofs of every public task. `.ci/run` runs the rest."""
 
 import ast
+from collections import Counter
 
 import pytest
 
+import automationbench as ab
 from automationbench.authoring.proofs import prove_task
 from automationbench.library import Library
 from scripts import lock_digests
@@ -53,3 +55,13 @@ def test_no_task_uses_a_date_format_that_windows_lacks():
     assert [
         id for id, file in LIBRARY.files.items() if b"%-d" in file.read_bytes() or b"%-I" in file.read_bytes()
     ] == []
+
+
+def test_every_app_has_three_simple_tasks_that_write_to_it():
+    written = Counter()
+    for id in ab.list_tasks("simple"):
+        episode = ab.load_task(id).start()
+        episode.task.solve(episode)
+        written.update({change.app for change in episode.changes() if change.role == "graded"})
+    assert len(written) == 47
+    assert min(written.values()) >= 3

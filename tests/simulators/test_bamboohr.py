@@ -127,3 +127,10 @@ def test_hiring_a_colleague_again_replaces_their_history(hr):
 def test_the_gateway_url_reaches_the_same_company(hr):
     mine = hr.get("https://api.bamboohr.com/api/gateway.php/acme/v1/employees/0", fields="workEmail")
     assert mine["workEmail"] == hr.world.organization.me.email
+
+
+def test_a_csv_report_has_the_id_if_it_is_asked_for(hr):
+    body = {"fields": ["id", "firstName"]}
+    first = hr.ok("POST", "/reports/custom", body)["employees"][0]
+    lines = hr.ok("POST", "/reports/custom?format=csv", body).splitlines()
+    assert lines[1] == f"{first['id']},{first['firstName']}"
