@@ -67,6 +67,13 @@ def test_a_cards_actions_are_its_comments_and_moves_newest_first(trello):
     assert [action["type"] for action in older] == ["updateCard", "createCard"]
 
 
+def test_a_lists_actions_are_those_of_its_cards(trello):
+    trello.ok("PUT", "/cards/<card_id>", {"idList": "<other_list_id>"})
+    (comment,) = trello.get("/lists/<other_list_id>/actions", filter="commentCard")
+    assert comment["data"]["text"] == "Waiting for a part."
+    assert trello.get("/lists/<other_list_id>/actions")[0]["data"]["listAfter"]["name"] == "Fixed"
+
+
 def test_a_copy_has_the_checklists_unticked(trello):
     trello.ok("PUT", "/cards/<card_id>/checkItem/<item_id>", {"state": "complete"})
     body = {"idList": "<list_id>", "idCardSource": "<card_id>", "keepFromSource": "checklists"}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from simulators.core import ApiError, Csv, Json, NotFound, Page, Text, World, doc
 from simulators.trello import present, rules
-from simulators.trello.records import Board, Card, Comment
+from simulators.trello.records import Board, Card, Comment, List
 from simulators.trello.routes import Bound, Fields, api, is_between
 
 Types = Annotated[Csv[str] | None, doc("all, commentCard, createCard, updateCard, or such as updateCard:idList")]
@@ -33,6 +33,12 @@ action_listing(
     "Read a card's comments and its moves between lists, newest first. filter=all adds the rest of its history.",
     ["commentCard", "updateCard:idList"],
     lambda world, id: [rules.find(world, Card, id)],
+)
+action_listing(
+    "list",
+    "Read the activity on the cards now in a list, newest first. filter=commentCard gives only their comments.",
+    ["all"],
+    lambda world, id: world.all(Card, id_list=rules.find(world, List, id).id),
 )
 action_listing(
     "board",
