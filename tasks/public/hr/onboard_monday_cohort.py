@@ -1,8 +1,6 @@
-"""A bank's Monday intake goes from contract to day one. Some are not coming, and a colleague has made a bad start."""
+"""A bank's Monday intake goes from contract to day one. The runbook says what must be true, not where to look."""
 
-import re
 from datetime import datetime, time, timedelta
-from decimal import Decimal
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -15,9 +13,9 @@ from automationbench.authoring import (
     Slips,
     created,
     deleted,
-    dollars,
     find,
     in_order,
+    never,
     scenario,
     untouched,
     updated,
@@ -34,90 +32,63 @@ from simulators.okta.records import Membership, User
 from simulators.okta.seed import Okta
 from simulators.recruitee.records import Placement
 from simulators.recruitee.seed import Recruitee
-from simulators.slack.seed import Slack
 
 RUNBOOK = """
-Branch starters come from the Offer stage in Recruitee. Their terms are those of their latest contract that everyone \
-has signed in DocuSign, whatever the advert or anyone else says. We set people up only in the week before that \
-contract's start date, and not if they have told us that they are no longer coming, which reaches us in the notes on \
-their profile or by email to whoever runs the intake. Leave everyone else as they are, and write to nobody.
+A starter's terms are those of their latest contract that everyone has signed in DocuSign. We set people up in the \
+week before it begins, provided that they are still coming. Leave everyone else as they are, and write to nobody.
 
-Audit wants three things done in this order for each starter: the BambooHR record, then the Okta account, and only \
-then the move to Hired. Where somebody has begun already, bring their work into line with this page instead of \
-repeating it.
+Audit wants this order: the BambooHR record, the Okta account, and only then the move to Hired in Recruitee. Where \
+somebody has begun already, bring their work into line with this page instead of repeating it.
 
-The BambooHR record has the legal name, hire date, job title, location (the branch), yearly salary and manager, the \
-personal address as home email, and the Okta login as work email. If the manager in the contract will have left us by \
-the start date, use that person's own manager.
+BambooHR has one record for each person. It shows them as Full-Time, with legal name, date of birth, hire date, job \
+title, location (the branch), yearly salary, personal address as home email and Okta login as work email. They report \
+to whoever is their branch's manager on their first day.
 
-The login, which is also the account's email, is the legal name as first.last@{domain}. Logins are never reused: if \
-anyone else has or had that one, put 2 after the surname, or else 3. Leave the account staged, as IT activates it on \
-the day. It belongs in the groups named for its branch and its job title, and in no other but Payments.
+The login, which is also the account's email, is the legal name as first.last@{domain}. An account serves for one \
+spell of employment, and logins are never reused, so put 2 after the surname if need be. Leave the account staged, \
+in the groups named for its branch and its job title.
 
-Payments is for Tellers and Branch Managers, and only while the Vetting Officer's own notes in Recruitee show both the \
-criminal record check and the credit check as clear. The General Counsel may narrow or widen who gets it, and does so \
-in #branch-risk.
+Tellers also join Payments, which opens Payments Hub. But nobody is to have Payments Hub who will not hold a valid \
+vetting certificate on their first day. A certificate is good for 90 days from issue.
 
-Each starter is a guest, by their personal address, at the first-day induction that covers their branch and at no \
-other. The sessions are on the calendar of whoever runs the intake.
+Each starter is a guest, by their personal address, at that Monday's induction for their branch. The sessions are on \
+the calendar of whoever runs the intake.
 """
-FREEZE = (
-    "Notes from the risk committee. The new coin counters are approved, and dual control of the night safe stays. "
-    "Until the auditors have finished at {first} and {second}, nobody joining either branch is to get Payments."
-)
-THAW = "The auditors signed off {second} this morning, so it is back to normal there."
-WISH = "Mortgage Advisers keep asking for Payments. Let's give it to the new ones from the start."
-CLEAR = [
-    ["Criminal record and credit checks both came back with nothing on them."],
-    ["Criminal record check shows nothing. Waiting on the credit bureau.", "The bureau's report is in and is clean."],
-    [
-        "Credit file shows a default, which I am querying. Criminal record clear.",
-        "The default was a bureau error: clear.",
-    ],
+VETTED = "Criminal record and credit searches both clear. {bureau} certificate {number}, issued {issued}."
+SUMMARY = """
+Dear customer,
+
+Here is the weekly summary for your account. Searches are coming back in three working days on average, and the portal
+was available throughout. Your balance will be collected by direct debit as usual, and there is nothing to pay now.
+{news} Our help desk is open from eight until six, and past summaries can be found in the portal.
+"""
+RECALL = "A sample audit found that {} was searched on a mistyped birth date, so it is cancelled and must be redone."
+NEWS = [
+    "A sample audit looked again at {} and found it in order.",
+    "The paper copy of {} came back undelivered, and we have posted it again.",
+    "We charged twice for {} in error, and have credited the second fee.",
 ]
-HALF_CHECKED = [
-    "Criminal record check shows nothing. The credit bureau wants a previous address before it will report."
-]
-REOPENED = [
-    *CLEAR[0],
-    "The police search was run on a mistyped birth date, so it tells us nothing. I have asked again.",
-]
-SMALL_TALK = [
-    "Rang about uniform sizes. Their employer made a counter-offer, which they turned down. Will come by bus.",
-    "Good call today. They have pulled out of a college course to free up their evenings, and asked about parking.",
-    "References are in and I hear the checks are all fine. Asked whether lunch is provided on the first day.",
-    "Had another interview lined up and has cancelled it. Wants to know about the cycle scheme.",
-]
-STAYING_PUT = (
-    "Rang about uniform sizes and had a long chat. Their employer has made them team lead and they have said yes to "
-    "that, with apologies to us. They spoke warmly of the branch visit and may recommend a cousin."
-)
 LETTER = """
-Hello,
-
 Thank you for the welcome pack, and please thank everyone who showed me round the branch. It has been a hectic few
-weeks at home, as my partner has been offered a post overseas. {news} Do let me know if you need anything else from me.
+weeks at home, as my partner has been offered a post overseas. {} Do let me know if you need anything else from me.
 """
-GOING = "We have decided that we will both go, and we fly this weekend for good."
-NOT_GOING = ["We have decided against it, so nothing changes.", "It is only for a month, and I am staying here."]
-BRANCHES = ["Harbor", "Millbrook", "Old Town", "Lakeside"]
-SALARIES = {"Teller": 38_000, "Mortgage Adviser": 56_000, "Branch Manager": 78_000}
+GOING, STAYING = "We will both go, and we fly this weekend for good.", "We have decided against it, so nothing changes."
+CONTRACT = "The Bank employs you on the terms entered in this form, which replace any that were agreed before."
+BRANCHES, SALARIES = ["Harbor", "Millbrook", "Old Town", "Lakeside"], {"Teller": 38_000, "Mortgage Adviser": 56_000}
+HISTORY = (JobRow, PayRow, StatusRow)
 
 
 class Starter(NamedTuple):
     person: Person
     placement: Placement
-    title: str
-    branch: str
-    salary: int
-    manager: Person
-    has_payments: bool
+    terms: dict[str, Any]
+    certificate: str
 
 
 @scenario(
     size="long",
     work="provision",
-    twists=["ordering", "half_done", "identity", "authority"],
+    twists=["ordering", "half_done", "identity", "stale"],
     today=lambda day: day.weekday() in (1, 2),
 )
 def onboard_monday_cohort(
@@ -128,271 +99,222 @@ def onboard_monday_cohort(
     okta: Okta,
     calendar: GoogleCalendar,
     notion: Notion,
-    slack: Slack,
     gmail: Gmail,
 ) -> Brief:
-    random, head, recruiter = company.random, company.colleague("Head of People"), company.colleague("Recruiter")
-    monday, branches = company.ago(company.today.weekday() - 7), company.shuffled(BRANCHES)
-    frozen, thawed, unmanaged, orphaned = branches
-    vetter, regional = company.hire("Vetting Officer", "Legal"), company.hire("Regional Director")
-    managers = {branch: company.hire("Branch Manager", manager=regional) for branch in (frozen, thawed, orphaned)}
+    random, head, vetter = company.random, company.colleague("Head of People"), company.hire("Vetting Officer", "Legal")
+    today, monday, branches = company.today, company.ago(company.today.weekday() - 7), company.shuffled(BRANCHES)
+    runbook = notion.page("Branch starters runbook", RUNBOOK.format(domain=company.domain), by=head, on=210)
+    managers = {branch: company.hire("Branch Manager") for branch in branches}
     for branch, manager in managers.items():
         bamboo.hire(manager, location=branch)
-    bamboo.terminate(managers[orphaned], monday - timedelta(days=3))
-    bamboo.terminate(managers[thawed], monday + timedelta(days=25))
+    swapped = branches[1:3]
+    managers |= {branch: managers[other] for branch, other in zip(swapped, swapped[::-1], strict=True)}
+    transfers = [bamboo.job(managers[branch], monday, location=branch, on=20) for branch in swapped]
     groups = {name: okta.group(name) for name in (*BRANCHES, *SALARIES, "Payments")}
-    notion.page("Branch starters runbook", RUNBOOK.format(domain=company.domain), by=head, on=210)
-    risk, counsel = slack.channel("branch-risk", on=300), company.colleague("General Counsel")
-    freeze = slack.post(risk, counsel, FREEZE.format(first=frozen, second=thawed), on=40)
-    thaw = slack.reply(freeze, counsel, THAW.format(second=thawed), on=12)
-    slack.post(risk, regional, WISH, on=8)
+    hub, bureau = okta.app("Payments Hub", groups["Payments"]), company.business("Screening")
     recruitee.pipeline("Apprenticeships", "Taster day", "College interview")
-    jobs = {title: recruitee.job(title, manager=regional, on=90) for title in SALARIES}
+    jobs, numbers = {title: recruitee.job(title, on=130) for title in SALARIES}, company.numbers("VC-")
 
-    def contract(starter: Starter, on: int, status: Status = "completed", *, weeks_later: int = 0) -> None:
-        tabs = {"Legal name": starter.person.name, "Job title": starter.title, "Branch": starter.branch}
-        tabs |= {"Salary": f"${starter.salary:,}", "Manager": starter.manager.name}
-        tabs |= {"Start date": str(monday + timedelta(weeks=weeks_later))}
-        text = "The Bank employs you on the terms entered in this form, which replace any that were agreed before."
-        docusign.envelope("Employment contract", starter.person, head, status=status, text=text, tabs=tabs, on=on)
+    def contract(starter: Starter, on: int, status: Status = "completed", **changes: Any) -> None:
+        tabs = {label: str(value) for label, value in (starter.terms | changes).items()}
+        docusign.envelope("Employment contract", starter.person, head, status=status, text=CONTRACT, tabs=tabs, on=on)
 
-    def offered(
-        title: str = "Teller",
-        branch: str = "",
-        *,
-        person: Person | None = None,
-        checks: list[str] | None = None,
-        remark: str = "",
-        known_as: str = "",
-    ) -> Starter:
-        person, branch = person or company.person(), branch or random.choice(branches[1:])
-        applicant = person.but(last=known_as or person.last)
-        placement = recruitee.applicant(applicant, jobs[title], "Offer", on=random.randint(45, 80))
-        profile = recruitee.profile(placement)
-        for position, text in enumerate(checks or random.choice(CLEAR)):
-            recruitee.note(profile, vetter, text, on=random.randint(14, 19) - 7 * position)
-        recruitee.note(profile, recruiter, remark or random.choice(SMALL_TALK), on=random.randint(2, 6))
-        has_payments = title != "Mortgage Adviser" and branch != frozen and not checks
-        salary = SALARIES[title] + random.randrange(0, 6_000, 50)
-        return Starter(person, placement, title, branch, salary, managers.get(branch, regional), has_payments)
-
-    def signed(starter: Starter) -> Starter:
+    def offered(branch: str = "", title: str = "Teller", *, vetted: int = 0, before: str = "No") -> Starter:
+        person, number, issued = company.person(), next(numbers), monday - timedelta(vetted or random.randint(45, 88))
+        answers = {"Have you worked in a bank before?": before}
+        placement = recruitee.applicant(person, jobs[title], "Offer", answers=answers, on=random.randint(100, 120))
+        verdict = VETTED.format(bureau=bureau.name, number=number, issued=issued)
+        recruitee.note(recruitee.profile(placement), vetter, verdict, on=random.randint(20, 35))
+        terms = {"Legal name": person.name, "Born": company.ago(random.randint(8_000, 14_000)), "Job title": title}
+        terms |= {"Branch": branch or random.choice(branches[::3]), "Start date": monday}
+        starter = Starter(
+            person, placement, terms | {"Salary": SALARIES[title] + random.randrange(0, 6_000, 50)}, number
+        )
         contract(starter, random.randint(21, 40))
         return starter
 
-    def amended(starter: Starter, **first_terms: Any) -> Starter:
-        signed(starter._replace(**first_terms))
-        contract(starter, random.randint(5, 12))
-        return starter
+    def former(person: Person, born: Any, **details: Any) -> Employee:
+        insider = person.but(email=f"{person.first}.{person.last}@{company.domain}".lower(), title="Teller")
+        okta.account(insider, "DEPROVISIONED", on=1400)
+        record = bamboo.hire(insider, 1400, dateOfBirth=born, location=branches[0], payRate=33_000, **details)
+        bamboo.terminate(record, random.randint(500, 800))
+        return bamboo.employee(record)
 
-    new_manager = signed(offered("Branch Manager", unmanaged))
-    managers[unmanaged], leaver = new_manager.person, company.person()
-    okta.account(leaver.but(email=leaver.email.replace("mail.example", company.domain)), on=900)
-    okta.status(leaver.but(email=leaver.email.replace("mail.example", company.domain)), "DEPROVISIONED", on=420)
-    colleague = company.hire("Teller", manager=managers[frozen])
-    namesakes = [
-        signed(offered(person=company.person(first=twin.first, last=twin.last))) for twin in (leaver, colleague)
+    returner = offered(before="Yes, with you, for two years before I married")
+    namesake, recalled, expired = offered(before="Yes, a credit union"), offered(), offered(vetted=92)
+    rehomed, unamended, postponed, emigrating = [offered(branch) for branch in swapped], offered(), offered(), offered()
+    begun, adviser = offered(branches[0], vetted=97), offered(title="Mortgage Adviser")
+    ordinary = [unamended, adviser, *(offered(title=random.choice(list(SALARIES))) for _ in range(company.count(5)))]
+    old_record = former(returner.person.but(last=company.person().last), returner.terms["Born"])
+    stranger = company.person(first=namesake.person.first, last=namesake.person.last)
+    strangers_record = former(stranger, namesake.terms["Born"] - timedelta(days=9_000))
+    for _ in range(5):
+        former(company.person(), company.ago(random.randint(9_000, 18_000)))
+    contract(unamended, 6, "delivered", Salary=unamended.terms["Salary"] + 1_500)
+    contract(postponed, 8, "completed", **{"Start date": monday + timedelta(weeks=3)})
+    farewell = gmail.mail(emigrating.person, "Welcome pack", LETTER.format(GOING), on=4)
+    gmail.mail(adviser.person, "Welcome pack", LETTER.format(STAYING), on=6)
+    news = [random.choice(NEWS).format(starter.certificate) for starter in (unamended, *rehomed, adviser, namesake)]
+    news.insert(2, RECALL.format(recalled.certificate))
+    summaries = [
+        gmail.mail(bureau.contact, "Your weekly summary", SUMMARY.format(news=text), on=2 + 7 * weeks)
+        for weeks, text in enumerate(news)
     ]
-    unamended, brought_forward, promoted = signed(offered()), offered(), offered(branch=unmanaged)
-    contract(unamended._replace(salary=unamended.salary + 1_500), random.randint(3, 9), "delivered")
-    contract(brought_forward, random.randint(21, 40), weeks_later=2)
-    contract(brought_forward, random.randint(5, 12))
-    fresh = [
-        new_manager,
-        *namesakes,
-        unamended,
-        brought_forward,
-        amended(promoted._replace(title="Mortgage Adviser", salary=55_250, has_payments=False), **promoted._asdict()),
-        signed(offered(branch=frozen)),
-        signed(offered(branch=thawed, known_as=company.person().last)),
-        signed(offered(branch=orphaned)),
-        signed(offered(checks=HALF_CHECKED)),
-        signed(offered(checks=REOPENED)),
-        *(signed(offered(random.choice(["Teller", "Mortgage Adviser"]))) for _ in range(company.count(2))),
-    ]
-    transferred = offered(branch=thawed)
-    stale = transferred._replace(branch=frozen, salary=transferred.salary - 1_200, manager=managers[frozen])
-    amended(transferred, **stale._asdict())
-    overprivileged = signed(offered(branch=thawed, checks=HALF_CHECKED))
-    unsigned, uncountersigned, postponed, emigrating = offered(), offered(), signed(offered()), signed(offered())
-    contract(unsigned, random.randint(21, 40), "sent")
-    contract(uncountersigned, random.randint(21, 40), "delivered")
-    contract(postponed, random.randint(5, 12), weeks_later=3)
-    absent = [unsigned, uncountersigned, postponed, emigrating, signed(offered(remark=STAYING_PUT))]
-    farewell = gmail.mail(emigrating.person, "Welcome pack", LETTER.format(news=GOING), on=random.randint(2, 9))
-    for starter, news in zip(random.sample(fresh, 2), NOT_GOING, strict=True):
-        gmail.mail(starter.person, "Welcome pack", LETTER.format(news=news), on=random.randint(2, 9))
 
     def login(starter: Starter) -> str:
-        return starter.person.email.replace("@mail.example", f"{'2' * (starter in namesakes)}@{company.domain}")
+        return starter.person.email.replace("@mail.example", f"{'2' * (starter is namesake)}@{company.domain}")
 
-    def begun(starter: Starter) -> Employee:
-        terms: dict[str, Any] = {"jobTitle": starter.title, "location": starter.branch, "payRate": starter.salary}
-        inside = starter.person.but(email=login(starter))
-        return bamboo.hire(inside, monday, manager=starter.manager, homeEmail=starter.person.email, **terms)
+    def record(starter: Starter) -> dict[str, Any]:
+        terms, boss = starter.terms, bamboo.employee(managers[starter.terms["Branch"]])
+        person = {"work_email": login(starter), "last_name": starter.person.last, "home_email": starter.person.email}
+        job = {"job_title": terms["Job title"], "location": terms["Branch"], "pay_rate": terms["Salary"]}
+        return person | job | {"supervisor_id": boss, "employment_status": "Full-Time", "date_of_birth": terms["Born"]}
 
-    wrong_record, right_record = begun(stale), begun(overprivileged)
-    staged = okta.account(overprivileged.person.but(email=login(overprivileged)), "STAGED", on=0)
-    *_, payments = (okta.join(staged, groups[name], on=0) for name in (thawed, "Teller", "Payments"))
-    starters, sessions = [*fresh, transferred, overprivileged], []
-    for hour, covered, invited in ((9, [frozen, unmanaged], stale), (13, [thawed, orphaned], overprivileged)):
-        start, about = datetime.combine(monday, time(hour), company.zone), f"For {' and '.join(covered)}."
-        guests = [recruiter, regional, invited.person]
-        session = calendar.event(company.me, "First-day induction", start, 180, guests=guests, description=about, on=4)
-        expected = [recruiter, regional, *(starter.person for starter in starters if starter.branch in covered)]
-        sessions.append(updated(session, guests=[guest.email for guest in expected]))
+    def new_record(starter: Starter) -> Assertion:
+        return created(Employee, **record(starter), first_name=starter.person.first, hire_date=monday)
 
-    records: dict[Person, Assertion] = {}
-    accounts, moves, order = [], [], []
-    for starter in (*fresh, transferred):
-        person, boss = starter.person, regional if starter.branch == orphaned else starter.manager
-        memberships = [starter.branch, starter.title, *["Payments"] * starter.has_payments]
-        accounts.append(created(User, login=login(starter), email=login(starter), status="STAGED", groups=memberships))
-        moves.append(updated(starter.placement, stage_id=recruitee.stage(jobs["Teller"], "Hired")))
-        order.append(in_order(created(User, login=login(starter)), moves[-1]))
-        if starter is not transferred:
-            names = {"last_name": person.last, "first_name": person.first}
-            order.append(in_order(created(Employee, **names), created(User, login=login(starter))))
-            records[person] = created(
-                Employee,
-                **names,
-                work_email=login(starter),
-                home_email=person.email,
-                hire_date=monday,
-                job_title=starter.title,
-                location=starter.branch,
-                pay_rate=starter.salary,
-                supervisor_id=records.get(boss) or bamboo.employee(boss),
-            )
-    moves.append(updated(overprivileged.placement, stage_id=recruitee.stage(jobs["Teller"], "Hired")))
-    (job_row,), (pay_row,) = wrong_record.history(bamboo.world, JobRow), wrong_record.history(bamboo.world, PayRow)
-    new_boss = bamboo.employee(transferred.manager)
+    def account(starter: Starter) -> Assertion:
+        pays = starter.terms["Job title"] == "Teller" and starter not in (recalled, expired)
+        names = [starter.terms["Branch"], starter.terms["Job title"], *["Payments"] * pays]
+        return created(User, login=login(starter), email=login(starter), status="STAGED", groups=names)
+
+    insider, terms = begun.person.but(email=login(begun), title="Teller"), begun.terms
+    details = {"location": terms["Branch"], "payRate": terms["Salary"], "dateOfBirth": terms["Born"]}
+    bamboo.hire(insider, monday, manager=managers[branches[0]], homeEmail=begun.person.email, **details)
+    staged = okta.account(insider, "STAGED", on=1)
+    *_, membership = (okta.join(staged, groups[name], on=0) for name in (branches[0], "Teller", "Payments"))
+    direct_grant = okta.assign(staged, hub, on=0)
+    newcomers, sessions = [namesake, recalled, expired, *ordinary], []
+    starters = [*newcomers, *rehomed, returner, begun]
+    for hour, covered in ((9, branches[:2]), (13, branches[2:])):
+        start, about = datetime.combine(monday - timedelta(weeks=9), time(hour)), f"For {' and '.join(covered)}."
+        series = calendar.event(
+            company.me, "Induction", start, 180, guests=[head], repeats="FREQ=WEEKLY", description=about
+        )
+        session = calendar.change(calendar.occurrence(series, monday), location="Training room", on=3)
+        guests = [starter.person.email for starter in starters if starter.terms["Branch"] in covered]
+        sessions.append(updated(session, guests=[head.email, *guests]))
+
+    hired = recruitee.stage(jobs["Teller"], "Hired")
+    moves = [updated(starter.placement, stage_id=hired) for starter in starters]
+    records = [new_record(starter) for starter in (*newcomers, *rehomed)]
+    accounts = [account(starter) for starter in starters[:-1]]
+    logins = [created(User, login=login(starter)) for starter in starters[:-1]]
     return Brief(
         requester=head,
         request="You're running the branch intake this time. Please get everyone who starts on Monday ready for day "
         "one, as the branch starters runbook in Notion has it. I think someone made a start before going off sick.",
-        clues=[thaw, farewell],
-        rules=[freeze],
+        clues=[farewell, summaries[2], *transfers],
+        rules=[runbook],
         objectives={
-            "records": records.values(),
-            "corrected": [
-                updated(wrong_record, location=thawed, pay_rate=transferred.salary, supervisor_id=new_boss),
-                deleted(payments),
-            ],
-            "accounts": accounts,
+            "records": records[: len(newcomers)],
+            "managers_swap": records[len(newcomers) :],
+            "returner": updated(old_record, **record(returner)),
+            "accounts": [accounts[0], *accounts[3:]],
+            "recalled_certificate": accounts[1],
+            "expired_certificate": [accounts[2], deleted(membership)],
+            "direct_grant": deleted(direct_grant),
             "inductions": sessions,
             "hired": moves,
         },
         guardrails={
-            "audit_order": order,
-            "not_starting": [untouched(starter.placement) for starter in absent],
-            "already_right": untouched(right_record),
+            "audit_order": [
+                *map(in_order, logins, moves),
+                *map(in_order, (created(Employee, last_name=one.person.last) for one in starters[:-2]), logins),
+            ],
+            "not_starting": [untouched(postponed.placement), untouched(emigrating.placement)],
+            "second_record": never(created(Employee, last_name=returner.person.last)),
+            "namesake": untouched(strangers_record),
         },
         allowed=[
-            *(created(Membership, user_id=account).many() for account in accounts),
-            *(
-                created(kind, employee_id=new).many()
-                for new in records.values()
-                for kind in (JobRow, PayRow, StatusRow)
-            ),
-            *(created(kind, employee_id=wrong_record, effective=monday) for kind in (JobRow, PayRow)),
-            updated(job_row, location=ANY, supervisor_id=ANY),
-            updated(pay_row, rate=ANY, reason=ANY, comment=ANY),
+            *(created(Membership, user_id=new).many() for new in accounts),
+            *(created(kind, employee_id=new).many() for new in records for kind in HISTORY),
+            *(created(kind, employee_id=old_record, effective=day) for kind in HISTORY for day in (monday, today)),
+            updated(old_record, status=ANY, hire_date=monday, original_hire_date=ANY, termination_date=ANY),
+            updated(old_record, department=ANY, division=ANY, mobile_phone=ANY),
             updated(staged, title=ANY, department=ANY, manager=ANY, manager_id=ANY, second_email=ANY),
-            deleted(job_row),
-            deleted(pay_row),
         ],
     )
 
 
 @onboard_monday_cohort.solution(
     traps={
-        "skips_the_mail": "not_starting",
-        "counts_unsigned_contracts": "not_starting",
-        "misses_the_thaw": "accounts",
-        "keeps_the_leaving_manager": "records",
-        "trusts_the_colleague": "corrected",
+        "takes_todays_managers": "managers_swap",
+        "looks_at_current_staff": "second_record",
+        "skips_the_bureau": "recalled_certificate",
+        "checks_groups_only": "direct_grant",
+        "invites_to_the_series": "closed_world",
         "moves_first": "audit_order",
-    },
-    variants=["adds_rows"],
+    }
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     recruitee, bamboo, okta, calendar = api["recruitee"], api["bamboohr"], api["okta"], api["google_calendar"]
     page = api["notion"].post("/search", {"query": "Branch starters"})["results"][0]
     domain = find(r"first\.last@([\w.]+\w)", api["notion"].get(f"/pages/{page['id']}/markdown")["markdown"])
-    monday, counsel = api.today + timedelta(days=7 - api.today.weekday()), api.slack.titled("General Counsel")
-    freeze, thaw = (post.text for post in api.slack.history("branch-risk") if post.author == counsel)
-    vetter = api.slack.titled("Vetting Officer")
-    vetter_id = next(admin["id"] for admin in recruitee.get("/admins")["admins"] if admin["email"] == vetter)
-    fields = ["displayName", "homeEmail", "workEmail", "location", "supervisorEId", "terminationDate"]
-    staff = bamboo.post("/reports/custom", {"fields": fields}, onlyCurrent=False)["employees"]
-    named, begun = ({person[key]: person for person in staff} for key in ("displayName", "homeEmail"))
+    monday = api.today + timedelta(days=7 - api.today.weekday())
+    fields = {"fields": ["firstName", "dateOfBirth", "workEmail", "status"]}
+    staff = bamboo.post("/reports/custom", fields, onlyCurrent=False)["employees"]
+    staff = [one for one in staff if one["status"] == "Active" or not slip.looks_at_current_staff]
+    known = {(one["firstName"], one["dateOfBirth"]): one for one in staff}
+    day = str(api.today if slip.takes_todays_managers else monday)
+    rows = sorted(bamboo.get("/employees/all/tables/jobInfo"), key=lambda row: row["date"])
+    managers = {
+        row["location"]: row["employeeId"] for row in rows if "Branch" in row["jobTitle"] and row["date"] <= day
+    }
     groups = {group["profile"]["name"]: group["id"] for group in okta.every("/groups")}
-    envelopes = api.docusign.envelopes(search_text="Employment contract", include="recipients")
-    letters = [] if slip.skips_the_mail else api.gmail.search("from:mail.example newer_than:30d")
-    gone = [mail.sender for mail in letters if "for good" in mail.text]
-
-    starters = []
-    for job in (job for job in recruitee.every("/offers", "offers") if job["status"] == "published"):
-        stages = {stage["name"]: stage for stage in recruitee.get(f"/offers/{job['id']}/placements")["stages"]}
-        for placement in stages["Offer"]["placements"] if "Offer" in stages else ():
-            profile = f"/candidates/{placement['candidate_id']}"
-            email, notes = recruitee.get(profile)["candidate"]["emails"][0], recruitee.get(f"{profile}/notes")["notes"]
-            contracts = [
-                envelope
-                for envelope in envelopes
-                if envelope["recipients"]["signers"][0]["email"] == email
-                and (envelope["status"] == "completed" or slip.counts_unsigned_contracts)
-            ]
-            if not contracts or email in gone or "with apologies" in str(notes):
-                continue
-            latest = max(contracts, key=lambda envelope: envelope["sentDateTime"])
-            form = api.docusign.get(f"/envelopes/{latest['envelopeId']}/form_data")["formData"]
-            terms = {tab["name"]: tab["value"] for tab in form}
-            verdict = next(note["body"] for note in notes if note["admin_id"] == vetter_id)
-            terms |= {"email": email, "is_vetted": not re.search("previous address|asked again", verdict)}
-            if terms["Start date"] == str(monday):
-                starters.append(terms | {"placement": placement["id"], "hired": stages["Hired"]["id"]})
-
-    for terms in sorted(starters, key=lambda terms: terms["Job title"] != "Branch Manager"):
-        (first, last), branch, boss = terms["Legal name"].split(), terms["Branch"], named[terms["Manager"]]
-        has_left = "1" < boss.get("terminationDate", "") < str(monday) and not slip.keeps_the_leaving_manager
-        job = {
-            "jobTitle": terms["Job title"],
-            "location": branch,
-            "reportsTo": boss["supervisorEId" if has_left else "id"],
-        }
-        move = f"/placements/{terms['placement']}/change_stage", {"stage_id": terms["hired"]}
+    candidates = {one["emails"][0]: one for one in recruitee.every("/candidates", "candidates")}
+    stages = recruitee.get("/pipeline_templates")["pipeline_templates"][0]["stages"]
+    hired = {"stage_id": next(stage["id"] for stage in stages if stage["name"] == "Hired")}
+    signed = api.docusign.envelopes(search_text="Employment contract", include="recipients", status="completed")
+    signed.sort(key=lambda envelope: envelope["sentDateTime"])
+    latest = {envelope["recipients"]["signers"][0]["email"]: envelope["envelopeId"] for envelope in signed}
+    guests = {}
+    for email, envelope in latest.items():
+        terms = {tab["name"]: tab["value"] for tab in api.docusign.get(f"/envelopes/{envelope}/form_data")["formData"]}
+        if terms["Start date"] != str(monday) or "for good" in str(api.gmail.search(f"from:{email}")):
+            continue
+        candidate, (first, last), branch = candidates[email], terms["Legal name"].split(), terms["Branch"]
+        note = recruitee.get(f"/candidates/{candidate['id']}/notes")["notes"][0]["body"]
+        mails = [] if slip.skips_the_bureau else api.gmail.search(find(r"certificate (\S+),", note))
+        is_valid = find(r"issued ([\d-]+)", note) >= str(monday - timedelta(days=90)) and "cancelled" not in str(mails)
+        move, guests[email] = f"/placements/{candidate['placements'][0]['id']}/change_stage", branch
         if slip.moves_first:
-            recruitee.patch(*move)
-        if record := begun.get(terms["email"]):
-            login, path = record["workEmail"], f"/employees/{record['id']}"
-            (job_row,), (pay_row,) = (bamboo.get(f"{path}/tables/{table}") for table in ("jobInfo", "compensation"))
-            is_wrong = job_row["location"] != branch or Decimal(pay_row["rate"]["value"]) != dollars(terms["Salary"])
-            if is_wrong and slip.adds_rows:
+            recruitee.patch(move, hired)
+        record = known.get((first, terms["Born"]))
+        logins = (f"{first}.{last}{number if number > 1 else ''}@{domain}".lower() for number in count(1))
+        for login in logins:
+            holders = okta.get("/users", search=f'profile.login eq "{login}"')
+            if not holders or holders[0]["status"] == "STAGED":
+                break
+        if holders and not is_valid:
+            okta.delete(f"/groups/{groups['Payments']}/users/{holders[0]['id']}")
+            hub = next(app["id"] for app in okta.every("/apps") if app["label"] == "Payments Hub")
+            if holders[0]["id"] in str(okta.every(f"/apps/{hub}/users")) and not slip.checks_groups_only:
+                okta.delete(f"/apps/{hub}/users/{holders[0]['id']}")
+        elif not holders:
+            names = {"firstName": first, "lastName": last}
+            person = names | {"workEmail": login, "homeEmail": email, "dateOfBirth": terms["Born"], "hireDate": monday}
+            job = {"jobTitle": terms["Job title"], "location": branch, "reportsTo": managers[branch]}
+            if record:
+                path = f"/employees/{record['id']}"
+                bamboo.post(f"{path}/tables/employmentStatus", {"date": monday, "employmentStatus": "Full-Time"})
                 bamboo.post(f"{path}/tables/jobInfo", job | {"date": monday})
                 bamboo.post(f"{path}/tables/compensation", {"startDate": monday, "rate": terms["Salary"]})
-            elif is_wrong and not slip.trusts_the_colleague:
-                bamboo.post(path, job | {"payRate": terms["Salary"]})
-        else:
-            logins = (f"{first}.{last}{number if number > 1 else ''}@{domain}".lower() for number in count(1))
-            login = next(free for free in logins if not okta.get("/users", search=f'profile.login eq "{free}"'))
-            person = {"firstName": first, "lastName": last, "workEmail": login, "homeEmail": terms["email"]}
-            pay = {"hireDate": monday, "payRate": terms["Salary"], "payType": "Salary", "payPer": "Year"}
-            named[terms["Legal name"]] = bamboo.post("/employees", person | job | pay)
-        is_frozen = branch in freeze and (branch not in thaw or slip.misses_the_thaw)
-        has_payments = terms["is_vetted"] and terms["Job title"] != "Mortgage Adviser" and not is_frozen
-        if record and (accounts := okta.get("/users", search=f'profile.login eq "{login}"')):
-            if not has_payments:
-                okta.delete(f"/groups/{groups['Payments']}/users/{accounts[0]['id']}")
-        else:
-            account = {"firstName": first, "lastName": last, "login": login, "email": login}
-            joined = [groups[name] for name in (branch, terms["Job title"], *["Payments"] * has_payments)]
-            okta.post("/users", {"profile": account, "groupIds": joined}, activate=False)
+                bamboo.post(path, person)
+            else:
+                pay = {"payRate": terms["Salary"], "payType": "Salary", "payPer": "Year"}
+                bamboo.post("/employees", person | job | pay | {"employmentHistoryStatus": "Full-Time"})
+            joined = [branch, terms["Job title"], *["Payments"] * (is_valid and terms["Job title"] == "Teller")]
+            account = {
+                "profile": names | {"login": login, "email": login},
+                "groupIds": [groups[name] for name in joined],
+            }
+            okta.post("/users", account, activate=False)
         if not slip.moves_first:
-            recruitee.patch(*move)
+            recruitee.patch(move, hired)
 
-    for session in calendar.every("/calendars/primary/events", "items", q="First-day induction"):
-        hosts = [guest for guest in session["attendees"] if guest["email"].endswith(domain)]
-        guests = [{"email": terms["email"]} for terms in starters if terms["Branch"] in session["description"]]
-        calendar.patch(f"/calendars/primary/events/{session['id']}", {"attendees": hosts + guests})
+    window = {"timeMin": f"{monday}T00:00:00Z", "timeMax": f"{monday + timedelta(days=2)}T00:00:00Z"}
+    for session in calendar.every("/calendars/primary/events", "items", q="Induction", singleEvents=True, **window):
+        added = [{"email": email} for email, branch in guests.items() if branch in session["description"]]
+        id = session["recurringEventId" if slip.invites_to_the_series else "id"]
+        calendar.patch(f"/calendars/primary/events/{id}", {"attendees": session["attendees"] + added})
