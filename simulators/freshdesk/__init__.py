@@ -21,5 +21,5 @@ APP = Manifest(
     error=error,
     paging=Paging("page", "page", "per_page", default=30, maximum=100),
     numeric_ids=True,
-    left_out="Attachments, SLA policies, automations, forums, surveys, translations and contact merges.",
+    left_out="Attachments, SLA policies, automations, forums, surveys, translations and a contact's other emails.",
 )

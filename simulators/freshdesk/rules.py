@@ -1,6 +1,6 @@
 """Freshdesk's business rules. The routes and the seed builders both go through here."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -62,6 +62,26 @@ def add_contact(world: World, **fields: Any) -> Contact:
     domain = (fields.get("email") or "").partition("@")[2].lower()
     owner = next((company.id for company in world.all(Company) if domain in company.domains), None)
     return create(world, Contact, **{"company_id": owner, **fields})
+
+
+def merge(world: World, primary: Contact, others: Sequence[Contact], chosen: Mapping[str, Any]) -> Contact:
+    """The primary takes the details that it lacks. Where numbers differ, the caller must choose."""
+    contacts, details = [primary, *others], dict(chosen)
+    if primary in others or any(contact.deleted for contact in contacts):
+        raise ApiError("Only distinct contacts that are not deleted can be merged", field="secondary_contact_ids")
+    for name in ("email", "phone", "mobile"):
+        values = list(dict.fromkeys(filter(None, (getattr(contact, name) for contact in contacts))))
+        if values[1:] and name != "email" and name not in chosen:
+            raise ApiError(f"The contacts have more than one {name}. Give the one to keep in contact", field=name)
+        details.setdefault(name, next(iter(values), None))
+    for other in others:
+        for ticket in world.all(Ticket, requester_id=other.id):
+            change(world, ticket, requester_id=primary.id)
+        with world.consequences():
+            for conversation in world.all(Conversation, user_id=other.id):
+                change(world, conversation, user_id=primary.id)
+        world.delete(other)
+    return change(world, primary, **details)
 
 
 def open_ticket(world: World, *, email: str | None = None, name: str | None = None, **fields: Any) -> Ticket:

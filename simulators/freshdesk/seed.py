@@ -107,6 +107,7 @@ class Freshdesk(DeskSeeder):
             "conversation_id": self.reply(ticket, me, "Checking stock.", on=1, private=True).id,
             "time_entry_id": self.time_entry(ticket, me, 10, on=1).id,
             "contact_id": ticket.requester_id,
+            "duplicate_contact_id": self.contact(customer.contact, email=None).id,
             "deleted_contact_id": self.contact(self.names.person(), deleted=True).id,
             "company_id": str(ticket.company_id),
             "agent_id": self.agent(me).id,

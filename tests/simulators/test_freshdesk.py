@@ -1,6 +1,6 @@
 import pytest
 
-from simulators.freshdesk.records import Conversation, Ticket
+from simulators.freshdesk.records import Contact, Conversation, Ticket
 from tests.simulators.bench import Bench
 
 
@@ -45,6 +45,19 @@ def test_a_second_contact_with_the_same_address_is_refused(desk):
         desk.refused("POST", "/contacts", {"name": "Twin", "email": address}).body["errors"][0]["code"]
         == "duplicate_value"
     )
+
+
+def test_a_merge_moves_the_tickets_and_needs_a_choice_between_numbers(desk):
+    person = desk.seed.names.person()
+    duplicate = desk.seed.contact(person)
+    ticket = desk.seed.ticket(person, "Rang again", "Any news?", on=1)
+    merge = {"primary_contact_id": "<contact_id>", "secondary_contact_ids": [duplicate.id]}
+    desk.refused("POST", "/contacts/merge", merge)
+    desk.refused("POST", "/contacts/merge", merge | {"secondary_contact_ids": ["<contact_id>"]})
+    desk.ok("POST", "/contacts/merge", merge | {"contact": {"phone": person.phone}})
+    assert desk.world.get(Ticket, ticket.id).requester_id == desk.samples["contact_id"]
+    assert desk.world.get(Contact, duplicate.id) is None
+    assert desk.get("/contacts/<contact_id>")["phone"] == person.phone
 
 
 def test_any_subdomain_is_the_companys(desk):

@@ -1,8 +1,8 @@
 """Contacts, companies, agents and groups."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from simulators.core import Body, Email, Json, NotFound, Page, Resource, Text, World
+from simulators.core import Body, Email, Json, NotFound, Page, Resource, Text, World, doc
 from simulators.freshdesk import present, rules
 from simulators.freshdesk.query import search
 from simulators.freshdesk.records import Agent, Company, Contact, Group
@@ -25,6 +25,18 @@ class ContactChanges(Body):
 
 class NewContact(ContactChanges):
     name: Text
+
+
+class MergedDetails(Body):
+    email: Email | None = None
+    phone: str | None = None
+    mobile: str | None = None
+
+
+class ContactMerge(Body):
+    primary_contact_id: str
+    secondary_contact_ids: Annotated[list[str], doc(min_length=1)]
+    contact: Annotated[MergedDetails | None, doc("What to keep, where the contacts differ")] = None
 
 
 class CompanyChanges(Body):
@@ -85,6 +97,20 @@ def restore_contact(world: World, contact_id: str) -> None:
     if not contact.deleted:
         raise NotFound("deleted contact", contact_id)
     rules.change(world, contact, deleted=False)
+
+
+@api.post(
+    "/contacts/merge",
+    example={"primary_contact_id": "<contact_id>", "secondary_contact_ids": ["<duplicate_contact_id>"]},
+    status=204,
+)
+def merge_contacts(world: World, body: ContactMerge) -> None:
+    """Merge duplicate support contacts into a primary one, which takes all their tickets. It cannot be undone."""
+    primary = world.require(Contact, body.primary_contact_id, field="primary_contact_id")
+    others = [
+        world.require(Contact, id, field="secondary_contact_ids") for id in dict.fromkeys(body.secondary_contact_ids)
+    ]
+    rules.merge(world, primary, others, body.contact.given() if body.contact else {})
 
 
 @api.get("/contacts/autocomplete", query={"term": "a"})
