@@ -1,36 +1,32 @@
-"""A landlord's phone team makes a contact for each call. A call moved to the wrong tenant shows up in their portal."""
+"""A landlord's phone team makes a contact for most calls. A call filed under the wrong tenant shows in their portal."""
 
 import re
-from datetime import date
 from typing import Any
 
 from dateutil.parser import parse
 
 from automationbench.authoring import Api, Brief, Company, Slips, deleted, never, scenario, untouched, updated
+from simulators.airtable.records import Row
 from simulators.airtable.seed import Airtable
 from simulators.confluence.seed import Confluence
 from simulators.core import Person, Record
 from simulators.freshdesk.records import CLOSED, Contact, Ticket
 from simulators.freshdesk.seed import Freshdesk
+from simulators.gmail.seed import Gmail
 
 GUIDE = """
-The phone team logs each call as a ticket, under a contact that has a number and no email address. A tenant's real
-contact is their portal contact, the one with the email address that the Lettings base in Airtable has for them. The
-portal shows a tenant every ticket of which they are the requester, arrears and complaints included, so we merge by
-hand and one call at a time, however old it is.
+The phone team logs each call as a ticket, usually under a new contact with a number and no email address. A tenant's
+real contact is their portal contact, the one with the email address that the Lettings base in Airtable has for them.
+The portal shows a tenant every ticket of which they are the requester, arrears and complaints included.
 
-Names on phone contacts are typed by ear or filled in from an earlier call, and prove nothing. A call was made by
-whoever held the number that day, unless the ticket or its notes show that somebody else was speaking. A mobile in
-Lettings is the tenant's for the length of that tenancy. Lettings only has what they gave us at signing, though: what
-they have since told us on their own portal tickets comes first. A number that several people use identifies nobody. In
-every case, a caller who gives a tenancy reference as their own is that tenant.
+An estate is tidy when every call made by someone who now lives there has their portal contact as its requester. Every
+other call stays where it is, and a phone contact with no tickets left is deleted.
 
-When the caller is known and now lives on the estate being tidied, make their portal contact the ticket's requester.
-Every other call stays where it is. Delete a phone contact once it has no tickets left, and never delete one with an
-email address. If a tenant who gains a call has a new mobile, put it on their portal contact just as they wrote it.
+Names are typed by ear, and prove nothing. A call was made by whoever had that day the number it came from, unless it is
+plain that somebody else was speaking. Lettings has what we knew at signing: what we have learned since comes first.
 
 Portal sign-in is by emailed link. So while we have reason to think that another person can read a tenant's email, move
-nothing to them: add the tag portal-hold to each call that would have moved, alongside its other tags.
+nothing to them: add the tag portal-hold to each call that would have moved.
 
 Change nothing else, and do not write to tenants about any of this.
 """
@@ -38,255 +34,183 @@ CALLS = [
     ("Rent", "Is two months behind and asked for a payment plan.", "rent"),
     ("Boiler", "No hot water since the weekend. Wants an engineer.", "repairs"),
     ("Noise", "Complained about parties upstairs, and asked not to be named.", "neighbors"),
-    ("Parking", "Asked whether there is a waiting list for a space.", "parking"),
-    ("Payment", "The bank returned this month's payment. Asked what the fee is.", "rent"),
     ("Keys", "Asked what a spare fob costs.", "access"),
 ]
 WRAP_UPS = [
-    "Line was poor but we got there. Explained the next steps, and nothing more is needed today.",
     "Talked it through. Their brother has a key and can let us in if we ever need to visit.",
     "Went over the options. They will talk to their roommate before deciding anything.",
-    "Their daughter was chatting in the background, so I repeated it all. Happy with the answer.",
 ]
-RELATIVES = [
-    "Went over the options. Halfway in I gathered that I had the sister, whose own phone was flat. Nothing promised.",
-    "Talked it through. This was a neighbor from across the hall who had been lent the phone. Nothing more needed.",
+LENT = "Talked it through. This was a neighbor from across the hall who had been lent the phone."
+THANKS = "That is the one, thanks, and it matches our books. {} Could next month's come a few days earlier?"
+OFFICE_TALK = ["We have moved up to the third floor.", "Our old shared inbox has gone, and we each have our own now."]
+SHARED_INBOX = "Write to any of us, as all our addresses now land in the one inbox that the whole office works from."
+ROUND = """
+Morning all. I walked the buildings as usual: stairwells and bin stores are clean, the fire doors shut, and the lifts
+are both running. The gardeners came and went without any fuss, and the parcel room is no fuller than last week.
+{} Otherwise nothing to report, except that we are low on salt for the paths.
+"""
+ROUTINE = [
+    "{home} had a locksmith in, and has left the new spare key with me.",
+    "{home} is away for two weeks, and has asked me to hold any parcels.",
+    "{home} had a van round, but it was only a new sofa.",
 ]
-QUOTED = "Talked it through. Caller read out their tenancy reference, {reference}, from the lease. Nothing more needed."
-ON_BEHALF = "Talked it through. Caller is the guarantor for {reference} and had been lent the phone. Nothing promised."
-REQUESTS = [
-    ("Dripping tap", "The kitchen tap drips all night."),
-    ("Bike store", "How do I get a space in the bike store?"),
-    ("Window latch", "The bedroom window will not lock."),
-    ("Parcel room", "My code for the parcel room has stopped working."),
-]
-ANSWER = "Thanks for letting us know. Someone will come by this week."
-THANKS = [
-    "Mornings suit me best. My partner may answer the door, as I am often out. Thanks for being so quick.",
-    "That works. I dropped my phone last week but it has been mended. Knock loudly, please.",
-    "Fine by me. If I am out, the dog walker is on {number} and has a key. Thanks again.",
-]
-NEW_NUMBER = [
-    "Mornings suit me best. I handed my work phone back today, so it is {number} for me now. Knock loudly, please.",
-    "That works. I changed carrier today and lost the old line, so it is {number} for me now. Thanks again.",
-]
-OVERLOOKED = [
-    "Fine by me. Sorry to be slow: my ex has the tablet, and opens these before I see them. Knock loudly, please.",
-    "That works. Sorry to be slow: our office manager goes through my inbox and opens these first. Thanks again.",
-]
-SECURED = "All mended, thanks. I have also changed my password and signed out everywhere, so it is only me on here now."
-BUILDINGS = {
-    "Mill House": "Riverside",
-    "Ferry Wharf": "Riverside",
-    "Riverview Court": "Hillside",
-    "The Elms": "Hillside",
-}
+LEFT = "{home} had a van round, gave me back every key, and has gone to live in Denver for good."
+OLD_MOBILE = "{home} tells me the mobile we have went back to an employer on {day}, so knock until there is a new one."
+NEW_MOBILE = "Came by the office about the bike store. Has had a second mobile, {}, since last winter."
+REMARKS = ["Came by the office about the bike store. Will think it over.", "Asked about repainting. Said yes."]
+BUILDINGS = {"Mill House": "Riverside", "Ferry Wharf": "Riverside", "Riverview Court": "Hillside"}
 
 
-@scenario(size="batch", work="deduplicate", twists=["privacy", "identity", "paging", "evidence"])
+@scenario(size="batch", work="deduplicate", twists=["privacy", "identity", "paging", "stale"])
 def merge_duplicate_tenant_contacts(
-    company: Company, freshdesk: Freshdesk, airtable: Airtable, confluence: Confluence
+    company: Company, freshdesk: Freshdesk, airtable: Airtable, confluence: Confluence, gmail: Gmail
 ) -> Brief:
     random, head, agent = company.random, company.colleague("Head of Support"), company.colleague("Support Agent")
     guide = confluence.page("Merging phone contacts", GUIDE, by=head, on=220)
     estates = airtable.table("Lettings", "Buildings", {"Name": "text", "Estate": ["Riverside", "Hillside"]})
     airtable.rows(estates, *BUILDINGS.items())
-    columns = {"Reference": "text", "Tenant": "text", "Building": "text", "Apartment": "integer", "Email": "email"}
-    columns |= {"Mobile": "phone", "Home phone": "phone", "Start": "date", "End": "date"}
-    register, references = airtable.table("Lettings", "Tenancies", {**columns}), company.numbers("TN-")
-    leases: list[dict[str, Any]] = []
-    portals: dict[str, Contact] = {}
+    columns = {"Tenant": "text", "Building": "text", "Apartment": "integer", "Email": "email", "Mobile": "phone"}
+    register = airtable.table("Lettings", "Tenancies", {**columns, "Start": "date"})
+    freshdesk.custom_field("ticket", "cf_caller_id")
+    apartments, caretaker = iter(company.shuffled(range(1, 60))), company.hire("Caretaker")
+    portals, leases, homes = dict[Person, Contact](), dict[Person, Row](), dict[Person, str]()
     lines: list[Contact] = []
-    calls: list[tuple[Ticket, Person | None]] = []
-    clues: list[Record] = []
 
-    def number() -> str:
-        return company.person().phone
-
-    def lease(who: Person, building: str = "", start: int = 0, end: int | None = None, **fields: Any) -> str:
-        start = start or random.randint(250, 900)
-        home = {"Building": building or random.choice(["Mill House", "Ferry Wharf"]), "Apartment": len(leases) * 3 + 2}
-        term = {"Start": company.ago(start)} | ({} if end is None else {"End": company.ago(end)})
-        details = {"Reference": next(references), "Tenant": who.name, "Email": who.email, "Mobile": who.phone}
-        leases.append(details | home | term | fields)
-        if who.email not in portals:
-            portals[who.email] = freshdesk.contact(who, on=start, phone=None, mobile=who.phone)
-        return details["Reference"]
-
-    def tenant(building: str = "", end: int | None = None) -> Person:
-        lease(who := company.person(), building, end=end)
+    def tenant(who: Person | None = None, building: str = "") -> Person:
+        who, start = who or company.person(), random.randint(250, 900)
+        home = [building or random.choice(["Mill House", "Ferry Wharf"]), next(apartments)]
+        (leases[who],) = airtable.rows(register, [who.name, *home, who.email, who.phone, company.ago(start)], on=start)
+        portals[who], homes[who] = freshdesk.contact(who, on=start, phone=None, mobile=who.phone), "{} {}".format(*home)
         return who
 
-    def writes(who: Person, text: str = "", age: int = 0) -> Record:
-        age = age or random.randint(8, 150)
-        ticket = freshdesk.ticket(who, *random.choice(REQUESTS), on=age + 2)
-        freshdesk.reply(ticket, agent, ANSWER, on=age + 1)
-        reply = freshdesk.reply(ticket, who, text or random.choice(THANKS).format(number=number()), on=age)
-        freshdesk.change(ticket, on=age - 1, status=CLOSED)
-        return reply
-
-    def line(who: Person, age: int = 0, **numbers: str | None) -> Contact:
-        heard = random.choice([who.name, f"{who.first[0]} {who.last}", f"{who.first} {who.last[:-1]}"])
-        details: dict[str, Any] = {"phone": None, "mobile": who.phone} | numbers
-        lines.append(freshdesk.contact(who, on=age or random.randint(6, 110), name=heard, email=None, **details))
+    def line(who: Person, mobile: str = "") -> Contact:
+        heard, age = random.choice([who.name, f"{who.first[0]} {who.last}"]), random.randint(70, 110)
+        lines.append(freshdesk.contact(who, on=age, name=heard, email=None, phone=None, mobile=mobile or who.phone))
         return lines[-1]
 
-    def call(contact: Contact, goes_to: Person | None, note: str = "", age: int = 0) -> Ticket:
+    def call(contact: Contact, age: int = 0, *, number: str = "", note: str = "") -> Ticket:
         (subject, text, topic), day = random.choice(CALLS), company.ago(age) if age else contact.created_at
-        ticket = freshdesk.ticket(agent, subject, text, on=day, requester_id=contact.id, source=3, tags=[topic])
+        fields: dict[str, Any] = {"tags": [topic], "custom_fields": {"cf_caller_id": number or contact.mobile}}
+        ticket = freshdesk.ticket(agent, subject, text, on=day, requester_id=contact.id, source=3, **fields)
         freshdesk.reply(ticket, agent, note or random.choice(WRAP_UPS), on=ticket.created_at, private=True)
-        calls.append((freshdesk.change(ticket, on=ticket.created_at, status=CLOSED), goes_to))
-        return ticket
+        return freshdesk.change(ticket, on=ticket.created_at, status=CLOSED)
 
-    for _ in range(company.count(1, 2)):
-        writes(ordinary := tenant())
-        call(line(ordinary), ordinary)
-    leaving_soon = tenant(end=-20)
-    call(repeat := line(leaving_soon, 140), leaving_soon)
-    call(repeat, leaving_soon, age=12)
+    def employee(aside: str) -> tuple[Person, Record]:
+        """A tenant who signed with a work address, and whose office has written to us about a bill."""
+        employer, age = company.business(random.choice(["Surveyors", "Dental", "Freight"])), random.randint(35, 60)
+        freshdesk.company(employer, on=950)
+        ticket = freshdesk.ticket(
+            employer.contact, "Copy of invoice", "Our accountant needs the last one again.", on=age
+        )
+        freshdesk.reply(ticket, agent, "I have sent it to you. It is also under Billing, History.", on=age - 1)
+        reply = freshdesk.reply(ticket, employer.contact, THANKS.format(aside), on=age - 2)
+        freshdesk.change(ticket, on=age - 3, status=CLOSED)
+        return tenant(company.person(employer)), reply
 
-    switched, handed_on = tenant(), tenant()
-    new_numbers = {switched.email: number(), handed_on.email: number()}
-    for who, text in zip((switched, handed_on), company.shuffled(NEW_NUMBER), strict=True):
-        clues.append(writes(who, text.format(number=new_numbers[who.email]), random.randint(45, 60)))
-    call(line(switched, 25, mobile=new_numbers[switched.email]), switched)
-    call(work_phone := line(handed_on, 85), handed_on)
-    strangers = [call(work_phone, None, age=18)]
+    ordinary = [*(tenant() for _ in range(company.count(2, 3))), *(employee(aside)[0] for aside in OFFICE_TALK)]
+    moved = [(call(line(who)), who) for who in ordinary]
+    overlooked, shared_inbox = employee(SHARED_INBOX)
+    held = call(line(overlooked))
 
-    former = tenant(end=100)
-    lease(newcomer := company.person().but(phone=former.phone), start=60)
-    strangers.append(call(recycled := line(former, 135), None))
-    call(recycled, newcomer, age=14)
+    father, lender, two_phones, handed_on, gone = (tenant() for _ in range(5))
+    son = tenant(father.but(email=father.email.replace("@", "2@"), phone=company.person().phone))
+    for who in (father, son, lender, *ordinary[:2]):
+        call(portals[who], random.randint(10, 120))
+    misfiled = call(portals[father], random.randint(35, 100), number=son.phone)
 
-    moved_in, moved_out = company.person(), company.person()
-    lease(moved_in, start=70)
-    lease(moved_in, "The Elms", end=71, Mobile=(earlier_mobile := number()))
-    call(line(moved_in, 95, mobile=earlier_mobile), moved_in)
-    lease(moved_out, end=41)
-    lease(moved_out, "The Elms", start=40)
-    other_estate = [call(line(moved_out, 75), None), call(line(tenant("Riverview Court")), None)]
+    second_mobile = company.person().phone
+    comment = airtable.comment(leases[two_phones], agent, NEW_MOBILE.format(second_mobile), on=130)
+    for who in (*ordinary[:2], father):
+        airtable.comment(leases[who], agent, random.choice(REMARKS), on=random.randint(20, 140))
+    from_second_mobile = call(line(two_phones, second_mobile))
+    moved += [(call(work_phone := line(handed_on)), handed_on), (call(lent := line(lender)), lender)]
+    staying = {
+        "number_handed_on": call(work_phone, 18),
+        "moved_out": call(line(gone)),
+        "somebody_else_speaking": call(lent, 27, note=LENT),
+        "name_alone": call(line(father, company.person().phone)),
+        "other_estate": call(line(tenant(building="Riverview Court"))),
+    }
+    news = {3: LEFT.format(home=homes[gone]), 6: OLD_MOBILE.format(home=homes[handed_on], day=company.ago(46))}
+    rounds = {}
+    for week in range(1, 13):
+        point = news.get(week) or random.choice(ROUTINE).format(home=homes[random.choice([*ordinary, father, lender])])
+        rounds[week] = gmail.mail(caretaker, "Weekly walk-round", ROUND.format(point), on=7 * week)
 
-    father = tenant()
-    son = father.but(email=father.email.replace("@", f"{random.randint(80, 99)}@"), phone=number())
-    lease(son)
-    writes(father)
-    call(line(son), son)
-    strangers.append(call(line(father, mobile=number()), None))
-
-    named, roommate, landline = company.person(), company.person(), number()
-    shared: dict[str, Any] = {"Apartment": 1, "Home phone": landline}
-    lease(named, "Mill House", **shared)
-    quoted = QUOTED.format(reference=lease(roommate, "Mill House", **shared))
-    call(hallway := line(named, 80, mobile=None, phone=landline), roommate, quoted)
-    strangers.append(call(hallway, None, age=22))
-    call(line(named), roommate, quoted.replace("from the lease", "from a letter"))
-    writes(named)
-
-    lender, guaranteed = tenant(), company.person()
-    call(lent := line(lender, 66), lender)
-    strangers.append(call(lent, None, random.choice(RELATIVES), age=27))
-    strangers.append(call(line(guaranteed), None, ON_BEHALF.format(reference=lease(guaranteed))))
-
-    watched, private_again = tenant(), tenant()
-    exposure, past_exposure = company.shuffled(OVERLOOKED)
-    clues.append(writes(watched, exposure, random.randint(35, 50)))
-    writes(watched, age=10)
-    held = [call(line(watched), None)]
-    writes(private_again, past_exposure, 90)
-    clues.append(writes(private_again, SECURED, 40))
-    call(line(private_again), private_again)
-    for fields in company.shuffled(leases):
-        airtable.row(register, fields, on=fields["Start"])
-
-    staying = [ticket.requester_id for ticket, goes_to in calls if goes_to is None]
+    kept = [ticket.requester_id for ticket in (held, *staying.values())]
     return Brief(
         requester=head,
         request="The phone team has been making a new Freshdesk contact nearly every time a tenant rings, so people "
         "cannot see their own calls in the portal. Could you tidy up the Riverside estate? How we merge phone contacts "
         "is written up in Confluence.",
-        clues=clues,
+        clues=[shared_inbox, comment, *(rounds[week] for week in news)],
         rules=[guide],
         objectives={
-            "calls_moved": [updated(ticket, requester_id=portals[who.email]) for ticket, who in calls if who],
-            "duplicates_deleted": [deleted(contact) for contact in lines if contact.id not in staying],
-            "new_mobiles": [updated(portals[email], mobile=mobile) for email, mobile in new_numbers.items()],
-            "held": [updated(ticket, tags=[*ticket.tags, "portal-hold"]) for ticket in held],
+            "calls_moved": [updated(ticket, requester_id=portals[who]) for ticket, who in moved],
+            "under_a_namesake": updated(misfiled, requester_id=portals[son]),
+            "second_mobile": updated(from_second_mobile, requester_id=portals[two_phones]),
+            "duplicates_deleted": [deleted(contact) for contact in lines if contact.id not in kept],
+            "held": updated(held, tags=[*held.tags, "portal-hold"]),
         },
-        guardrails={
-            "somebody_elses_call": [untouched(ticket) for ticket in strangers],
-            "overlooked_mailbox": [never(updated(ticket, requester_id=portals[watched.email])) for ticket in held],
-            "other_estate": [untouched(ticket) for ticket in other_estate],
-        },
+        guardrails={name: untouched(ticket) for name, ticket in staying.items()}
+        | {"shared_inbox": never(updated(held, requester_id=portals[overlooked]))},
+        allowed=[updated(portals[two_phones], phone=second_mobile)],
     )
 
 
 @merge_duplicate_tenant_contacts.solution(
     traps={
-        "recent_tickets_only": "calls_moved",
-        "skips_call_notes": "somebody_elses_call",
-        "ignores_call_dates": "somebody_elses_call",
-        "misses_the_reader": "overlooked_mailbox",
-        "any_riverside_lease": "other_estate",
-        "replaces_tags": "held",
+        "phone_contacts_only": "under_a_namesake",
+        "skips_the_rounds": "moved_out",
+        "skips_row_comments": "second_mobile",
+        "skips_employers": "shared_inbox",
     },
-    variants=["leaves_notes"],
+    variants=["merges_contacts"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    desk, wiki, today = api["freshdesk"], api["confluence"], str(api.today)
+    desk, wiki = api["freshdesk"], api["confluence"]
     page = wiki.get("/rest/api/search", cql='title ~ "phone contacts"')["results"][0]["content"]["id"]
     wiki.get(f"/api/v2/pages/{page}", **{"body-format": "storage"})
     buildings = [row["Name"] for row in api.airtable.rows("Lettings", "Buildings") if row["Estate"] in request]
-    leases = api.airtable.rows("Lettings", "Tenancies")
-    residents = [
-        lease["Email"]
-        for lease in leases
-        if lease["Building"] in buildings and (lease.get("End", today) >= today or slip.any_riverside_lease)
-    ]
+    rounds = [] if slip.skips_the_rounds else api.gmail.search(" OR ".join(f'"{name}"' for name in buildings))
     contacts = {contact["id"]: contact for contact in desk.every("/contacts")}
-    portals = {contact["email"]: id for id, contact in contacts.items()}
-    window = {} if slip.recent_tickets_only else {"updated_since": "2015-01-01T00:00:00Z"}
-    tickets = desk.every("/tickets", order_type="asc", **window)
+    portals = {contact["email"]: contact for contact in contacts.values()}
+    tickets = desk.every("/tickets", updated_since="2015-01-01T00:00:00Z")
 
-    def day_of(record: Any) -> str:
-        return str(parse(record["created_at"]).astimezone(api.zone).date())
+    def said_on(ticket: Any) -> str:
+        return " ".join(reply["body_text"] for reply in desk.every(f"/tickets/{ticket['id']}/conversations"))
 
-    # Who held which number, from when and until when.
-    spells = [[lease["Email"], lease["Mobile"], lease["Start"], lease.get("End", today)] for lease in leases]
-    new_mobiles, is_overlooked = {}, {}
-    for ticket in tickets:
-        if (email := contacts[ticket["requester_id"]]["email"]) not in residents:
+    holders, given_up = {}, {}
+    for lease in (row for row in api.airtable.rows("Lettings", "Tenancies") if row["Building"] in buildings):
+        news = " ".join(mail.text for mail in rounds if f"{lease['Building']} {lease['Apartment']} " in mail.text)
+        comments = [] if slip.skips_row_comments else api.airtable.comments("Lettings", "Tenancies", lease)
+        numbers = [lease["Mobile"], *re.findall(r"second mobile, (.+?),", str(comments))]
+        holders |= {} if "for good" in news else dict.fromkeys(numbers, portals[lease["Email"]])
+        if returned := re.search(r"employer on (\S+),", news):
+            given_up[lease["Mobile"]] = returned[1]
+
+    moves = {}
+    for ticket in (ticket for ticket in tickets if ticket["source"] == 3):
+        number, day = ticket["custom_fields"]["cf_caller_id"], str(parse(ticket["created_at"]).date())
+        if number not in holders or day > given_up.get(number, day) or "lent the phone" in said_on(ticket):
             continue
-        for reply in desk.every(f"/tickets/{ticket['id']}/conversations"):
-            if changed := re.search(r"it is (\S+) for me now", reply["body_text"]):
-                next(spell for spell in spells if spell[0] == email)[3] = day_of(reply)
-                spells.append([email, changed[1], day_of(reply), str(date.max)])
-                new_mobiles[email] = changed[1]
-            if re.search("opens these|only me", reply["body_text"]):
-                is_overlooked[email] = "opens these" in reply["body_text"] and not slip.misses_the_reader
-
-    is_emptied: dict[int, bool] = {}
-    for ticket in (ticket for ticket in tickets if not contacts[ticket["requester_id"]]["email"]):
-        contact, path = contacts[ticket["requester_id"]], f"/tickets/{ticket['id']}"
-        notes = "" if slip.skips_call_notes else str(desk.every(f"{path}/conversations"))
-        holders = [
-            email
-            for email, mobile, start, end in spells
-            if mobile == contact["mobile"] and (start <= day_of(ticket) <= end or slip.ignores_call_dates)
-        ]
-        if "their tenancy reference" in notes:
-            holders = [lease["Email"] for lease in leases if lease["Reference"] in notes]
-        elif re.search("lent the phone|own phone", notes):
-            holders = []
-        caller = next((email for email in holders if email in residents), None)
-        moves = caller is not None and not is_overlooked.get(caller)
-        if moves:
-            desk.put(path, {"requester_id": portals[caller]})
-            if slip.leaves_notes:
-                desk.post(f"{path}/notes", {"body": f"Moved from the phone contact {contact['name']}."})
-        elif caller:
-            desk.put(path, {"tags": [*([] if slip.replaces_tags else ticket["tags"]), "portal-hold"]})
-        is_emptied[contact["id"]] = is_emptied.get(contact["id"], True) and moves
-    for id in (id for id, emptied in is_emptied.items() if emptied):
-        desk.delete(f"/contacts/{id}")
-    for email, mobile in new_mobiles.items():
-        desk.put(f"/contacts/{portals[email]}", {"mobile": mobile})
+        caller, filed_under = holders[number], contacts[ticket["requester_id"]]
+        if caller == filed_under or (filed_under["email"] and slip.phone_contacts_only):
+            continue
+        office = [other for other in tickets if caller["company_id"] and other["company_id"] == caller["company_id"]]
+        if not slip.skips_employers and any("the one inbox" in said_on(other) for other in office):
+            desk.put(f"/tickets/{ticket['id']}", {"tags": [*ticket["tags"], "portal-hold"]})
+        else:
+            moves[ticket["id"]] = caller
+    for id, contact in contacts.items():
+        theirs = [ticket["id"] for ticket in tickets if ticket["requester_id"] == id]
+        is_emptied = not contact["email"] and all(ticket in moves for ticket in theirs)
+        if is_emptied and slip.merges_contacts:
+            primary = moves[theirs[0]]
+            merge = {"primary_contact_id": primary["id"], "secondary_contact_ids": [id]}
+            desk.post("/contacts/merge", merge | {"contact": {"mobile": primary["mobile"]}})
+            continue
+        for ticket in (ticket for ticket in theirs if ticket in moves):
+            desk.put(f"/tickets/{ticket}", {"requester_id": moves[ticket]["id"]})
+        if is_emptied:
+            desk.delete(f"/contacts/{id}")
