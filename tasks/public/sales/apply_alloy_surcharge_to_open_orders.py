@@ -21,7 +21,7 @@ PROCEDURE = """
 Alloy surcharge
 
 Orders are won opportunities in Salesforce. The Mill planning workbook holds the nickel index, the grades and the
-shipping plan. The order and the plan are as first entered; we charge for what is really going to leave the yard, and when.
+shipping plan. Orders and plan are as first entered: we charge for what is really going to leave the yard, and when.
 
 The surcharge on an order is the weight of our own metal in it, times each grade's nickel share, times the amount by
 which the index exceeds the base. The base is ${base:,} a tonne unless a supply agreement in this folder says otherwise,
