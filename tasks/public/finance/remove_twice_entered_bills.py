@@ -1,4 +1,4 @@
-"""A hotel's bills went in twice under other numbers, names and amounts, while many that look alike are all owed."""
+"""A hotel's bills went in twice. Money has come back in several forms, and one surplus cost was passed to a client."""
 
 import re
 from collections import defaultdict
@@ -14,10 +14,11 @@ from automationbench.authoring import (
     Brief,
     Company,
     Slips,
+    cents,
+    created,
     deleted,
     dollars,
     find,
-    one_of,
     scenario,
     told,
     untouched,
@@ -25,48 +26,47 @@ from automationbench.authoring import (
     withheld,
 )
 from simulators.core import Business
-from simulators.gmail.records import Message
 from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
-from simulators.quickbooks.records import Bill
+from simulators.quickbooks.records import Bill, CreditMemo, JournalEntry
 from simulators.quickbooks.seed import QuickBooks
 
 PROCEDURE = """
-Payables procedure: things entered twice
+The cost of each delivery belongs in QuickBooks once. Numbers, names, dates and amounts are often scanned wrongly, so
+what an entry is for is settled by the invoices that suppliers email to {mailbox}. Leave alone what they do not cover.
 
-Each delivery belongs in QuickBooks once, as a bill or as a card expense. Numbers, names, dates and amounts are often
-keyed or scanned wrongly, so what an entry is for is settled by the paperwork that suppliers email to {mailbox}.
-Leave an entry alone unless that paperwork shows it to repeat others.
+Of entries for the same delivery, keep the one whose supplier and amount agree with the invoice. If both agree, keep
+the paid one, and if that does not decide it, the one with the earlier date.
 
-Of entries for the same delivery, keep the one whose amount agrees with the supplier's final invoice. If both agree,
-keep the paid one, and if that does not decide it, the one with the earlier date. Do not correct the one that you keep.
+Delete a surplus bill that is unpaid. If we paid it, leave the payment in place and change the account on the bill
+itself to Vendor Receivables, even if the money has since come back. Put right whatever else the error led to.
 
-Delete a surplus bill that is unpaid. One that a vendor credit has already canceled needs nothing more. If we paid it,
-leave the payment in place and change the account on the bill itself to Vendor Receivables, even if the money has
-since come back.
-
-Money has come back only when QuickBooks shows it deposited to Vendor Receivables. Email each supplier that still owes
-us, at its address in QuickBooks, asking for a refund. Give the invoice numbers concerned and the total still owed, and
-nothing about other suppliers. Write to no other supplier.
+Email each firm that is still holding money that we overpaid, at its address in QuickBooks, and ask for the total,
+net of what it has given back in whatever form. Write to nobody else.
 """
-INVOICES = [
-    "Invoice INV-{number}, dated {day:%B} {day.day}, for ${amount:,}.\n"
-    "{goods}, order PO-{order}, delivery note DN-{note}.",
-    "{goods} supplied against PO-{order} and signed for on ticket DN-{note}.\n"
-    "Invoice INV-{number} of {day:%B} {day.day}: "
-    "${amount:,} is due in 30 days.",
+EVENTS = """
+Weddings and banquets are confirmed by a deposit, and final numbers are due ten days ahead. What we buy in for an event
+is charged to the client at its true cost plus {markup}%. An invoice is never altered once issued: we adjust it by a
+further invoice or a credit memo, which Events passes on with the client's statement. Music ends at midnight.
+"""
+INVOICE = """
+Thank you for your order, which was delivered to the hotel's loading bay and signed for by your storekeeper. Any
+shortage or damage must be reported to us within two working days, quoting the delivery note.
+Invoice INV-{number} of {day:%B} {day.day}. {goods}, delivery note DN-{note}. {remark} To pay: ${amount:,}.
+"""
+REMARKS = [
+    "Please keep our crates for the driver.",
+    "Our prices are held until spring.",
+    "We now deliver on Saturdays.",
 ]
-PRO_FORMA = "Ref. PF-{number}. We have your order PO-{order} and expect it to come to ${amount:,}, subject to weights."
-STATEMENT = "Ref. ST-{number}. Amount due: ${amount:,}, made up of INV-{first} and INV-{second}."
-FACTORED = "\nPlease make payment to {name}, which collects our accounts."
-PROMISE = "Our system shows a credit on your account. I will get a check to you shortly."
+SET_OFF = "We have taken off ${part} of what you sent us in error."
 GOODS = {
     "Produce": "Fruit and vegetables",
     "Meats": "Beef and poultry",
     "Seafood": "Fresh fish",
     "Wines": "House wines",
     "Amenities": "Guest toiletries",
-    "Florists": "Lobby flowers",
+    "Florists": "Flowers",
     "Coffee": "Coffee beans",
     "Linen": "Linen service",
 }
@@ -75,7 +75,6 @@ GOODS = {
 class Delivery(NamedTuple):
     supplier: Business
     number: str
-    order: str
     note: str
     day: date
     amount: Decimal
@@ -89,195 +88,152 @@ def last_quarter(today: date) -> tuple[date, date]:
 @scenario(
     size="batch",
     work="deduplicate",
-    twists=["identity", "evidence", "half_done"],
+    twists=["identity", "coupled", "half_done", "paging"],
     today=lambda day: day.month % 3 == 1 and day.day > 11,
 )
 def remove_twice_entered_bills(company: Company, books: QuickBooks, gmail: Gmail, drive: GoogleDrive) -> Brief:
     random, controller, numbers = company.random, company.colleague("Controller"), company.numbers()
-    (start, end), mailbox = last_quarter(company.today), f"payables@{company.domain}"
+    (start, end), mailbox, markup = last_quarter(company.today), f"payables@{company.domain}", random.choice([10, 15])
     procedure = drive.doc("Payables procedure", PROCEDURE.format(mailbox=mailbox), owner=controller, on=200)
-    supplies = books.account("Hotel Supplies", "Expense")
-    receivables, payables = (
-        books.account("Vendor Receivables", "Other Current Asset"),
-        books.account("Accounts Payable"),
-    )
-    suppliers = [company.business(trade) for trade in company.shuffled(list(GOODS)[:-1])]
-    grocer, twice_overpaid, part_refunder, refunder, promiser, *others = suppliers
-    papers: dict[str, Message] = {}
+    terms = drive.doc("Events: terms of business", EVENTS.format(markup=markup), on=420)
+    supplies, payables = books.account("Hotel Supplies", "Expense"), books.account("Accounts Payable")
+    receivables, papers = books.account("Vendor Receivables", "Other Current Asset"), {}
+    goods = {company.business(trade): what for trade, what in company.shuffled(GOODS.items())}
+    set_off, card_refunder, bounced, grocer, *others = goods
 
-    def goods(supplier: Business) -> str:
-        return GOODS.get(supplier.name.split()[-1], "Kitchen supplies")
-
-    def deliver(supplier: Business | None = None, *, footer: str = "", **known: Any) -> Delivery:
-        day, amount = start + timedelta(random.randint(9, 62)), company.amount(400, 4800)
-        made = Delivery(supplier or random.choice(suppliers), next(numbers), next(numbers), next(numbers), day, amount)
-        made = made._replace(**known)
-        text = random.choice(INVOICES).format(goods=goods(made.supplier), **made._asdict()) + footer
-        papers[made.number] = gmail.mail(made.supplier.contact, "Your invoice", text, to=[mailbox], on=made.day)
+    def deliver(supplier: Business | None = None, remark: str = "", **known: Any) -> Delivery:
+        day, amount = start + timedelta(random.randint(9, 62)), company.amount(700, 4800)
+        made = Delivery(supplier or random.choice(others), next(numbers), next(numbers), day, amount)._replace(**known)
+        text = INVOICE.format(goods=goods[made.supplier], remark=remark or random.choice(REMARKS), **made._asdict())
+        papers[made] = gmail.mail(made.supplier.contact, "Your invoice", text, to=[mailbox], on=made.day)
         return made
 
-    def enter(item: Delivery, *, paid: bool = False, again: bool = False, vendor: Business | str = "") -> Bill:
-        day = item.day + timedelta(random.randint(2, 9) * again)
-        number = item.number if again or not item.number.isdigit() else f"INV-{item.number}"
-        if not again and random.random() < 0.3:
-            number = item.number
-        line, memo = books.line(supplies, item.amount, goods(item.supplier)), random.choice(["Scanned", None])
-        bill = books.bill(vendor or item.supplier, line, on=day, number=number, memo=memo)
+    def enter(item: Delivery, *, paid: bool = False, late: int = 0, to: Business | None = None, **job: Any) -> Bill:
+        day, number = item.day + timedelta(late), random.choice([item.number, f"INV-{item.number}", f"DN-{item.note}"])
+        line, memo = books.line(supplies, item.amount, goods[item.supplier], **job), random.choice(["Scanned", None])
+        bill = books.bill(to or item.supplier, line, on=day, number=number, memo=memo)
         if paid:
-            books.bill_payment(bill, on=day + timedelta(random.randint(5, 12)))
+            bank = "Company Card" if item.supplier == card_refunder else "Checking"
+            books.bill_payment(bill, on=day + timedelta(random.randint(5, 12)), bank=bank)
         return bill
 
-    def bank(supplier: Business, amount: Decimal, account: str = "Vendor Receivables") -> None:
-        line = books.line(account, amount, "Check received", books.vendor(supplier))
-        books.deposit(line, on=random.randint(2, 9))
+    def swipe(item: Delivery, late: int = 0, account: str = supplies.name, **fields: Any) -> None:
+        line = books.line(account, item.amount, goods[item.supplier])
+        books.expense(item.supplier, line, on=item.day + timedelta(late), bank="Company Card", **fields)
 
-    kept: list[Bill] = []
-    copies: list[Bill] = []
-    for _ in range(company.count(1)):
-        unpaid, copy_paid, respelt = deliver(), deliver(), deliver(grocer)
-        kept += [enter(unpaid), enter(copy_paid, again=True, paid=True), enter(respelt, paid=True)]
-        copies += [enter(unpaid, again=True), enter(copy_paid), enter(respelt, again=True, vendor=f"{grocer.name} Inc")]
-    factor = company.business("Capital")
-    factored = deliver(others[0], footer=FACTORED.format(name=factor.name))
-    miskeyed, weighed, by_card = deliver(), deliver(), deliver()
-    kept += [enter(factored, paid=True), enter(miskeyed, again=True), enter(weighed)]
-    copies += [enter(factored, again=True, vendor=factor), enter(miskeyed._replace(amount=miskeyed.amount + 90))]
-    estimate = weighed._replace(number=next(numbers), day=weighed.day - timedelta(6), amount=weighed.amount - 37)
-    text = PRO_FORMA.format(**estimate._asdict())
-    pro_forma = gmail.mail(weighed.supplier.contact, "Pro forma", text, to=[mailbox], on=estimate.day)
-    copies += [enter(estimate._replace(number=f"PF-{estimate.number}")), enter(by_card)]
-    line = books.line(supplies, by_card.amount, goods(by_card.supplier))
-    card = books.expense(
-        by_card.supplier, line, on=by_card.day + timedelta(1), bank="Company Card", number=by_card.number
-    )
-    first, second = deliver(others[1]), deliver(others[1])
-    summary = first._replace(number=next(numbers), day=end - timedelta(12), amount=first.amount + second.amount)
-    text = STATEMENT.format(first=first.number, second=second.number, **summary._asdict())
-    statement = gmail.mail(first.supplier.contact, "Your account", text, to=[mailbox], on=summary.day)
-    kept += [enter(first), enter(second)]
-    copies.append(enter(summary, again=True))
+    def recharge(*bills: Delivery) -> dict[str, Any]:
+        """Invoices a client for these, and gives the fields that tie a bill's line to that client."""
+        client = books.customer(company.person())
+        lines = [books.line("Sales", cents(one.amount * (100 + markup) / 100), goods[one.supplier]) for one in bills]
+        hire = books.line("Sales", random.randrange(2000, 6000, 250), "Ballroom hire")
+        books.payment(books.invoice(client, hire, *lines, on=end - timedelta(9)), on=end - timedelta(2))
+        return {"customer_id": client.id, "billable_status": "HasBeenBilled"}
 
-    laundry, flat_fee = company.business("Linen"), company.amount(700, 1100)
-    weeks = [deliver(laundry, day=start + timedelta(days), amount=flat_fee) for days in range(3, 80, 14)]
-    kept += [enter(week, paid=week in weeks[:4]) for week in weeks]
-    rescanned = random.choice(weeks[1:5])
-    copies.append(enter(rescanned._replace(number=rescanned.note), again=True))
-    # One order that came in two equal loads, and a lookalike firm whose invoice happens to bear the same number.
-    half = deliver()
-    other_half = deliver(half.supplier, order=half.order, amount=half.amount, day=half.day + timedelta(2))
-    namesake = deliver(company.business("Provisions", like=grocer), number=(original := deliver(grocer)).number)
-    kept += [enter(half, paid=True), enter(other_half), enter(original, paid=True), enter(namesake)]
-    credited, audited = deliver(), deliver(day=start - timedelta(30))
-    settled = [
-        enter(credited, paid=True),
-        enter(credited, again=True),
-        enter(audited, paid=True),
-        enter(audited, again=True),
-    ]
-    credit = books.vendor_credit(credited.supplier, books.line(supplies, credited.amount), on=end - timedelta(5))
-    books.bill_payment(settled[1], credit, on=end - timedelta(5))
+    kept = [enter(deliver(), paid=random.random() < 0.7) for _ in range(company.count(5))]
+    weeks = [deliver(others[0], day=start + timedelta(days), amount=kept[0].total) for days in range(3, 60, 14)]
+    kept += [enter(week, paid=True) for week in weeks]
+    misdated, by_card, card_reversed, passed_on, absorbed = (deliver() for _ in range(5))
+    client, other_client = recharge(passed_on, passed_on), recharge(absorbed)
+    kept += [enter(misdated), enter(passed_on, paid=True, **client), enter(absorbed, paid=True, **other_client)]
+    copies = [enter(weeks[2], late=6), enter(by_card), enter(passed_on, late=4, **client), enter(absorbed, late=3)]
+    copies.append(enter(misdated, late=(end - misdated.day).days + 5))
+    for item in (by_card, card_reversed, deliver(), deliver()):
+        swipe(item, number=item.number)
+    swipe(card_reversed, late=2, credit=True)
+    still_owed = enter(card_reversed, late=3)
 
-    overpaid = [deliver(supplier) for supplier in (twice_overpaid, twice_overpaid, part_refunder, refunder, promiser)]
-    once, original, partly, returned, promised = overpaid
-    reissue = deliver(**original._replace(number=next(numbers), day=original.day + timedelta(8))._asdict())
-    kept += [enter(item, paid=True) for item in overpaid]
-    paid_copies = [enter(item, again=True, paid=True) for item in (once, reissue, partly, returned, promised)]
-    part = Decimal(random.randrange(100, 350, 25))
-    bank(part_refunder, part)
-    bank(refunder, returned.amount)
-    bank(twice_overpaid, company.amount(60, 240), "Hotel Supplies")
-    gmail.reply(papers[promised.number], promiser.contact, PROMISE, on=10)
-    claims: list[tuple[Business, list[Any]]] = [
-        (twice_overpaid, [once.amount + original.amount, once.number, one_of(original.number, reissue.number)]),
-        (part_refunder, [partly.amount - part, partly.number]),
-        (promiser, [promised.amount, promised.number]),
-    ]
+    netted, refunded, dishonored, misdirected = (deliver(firm) for firm in (set_off, card_refunder, bounced, grocer))
+    namesake, part = company.business("Provisions", like=grocer), random.randrange(200, 600, 25)
+    kept += [enter(item, paid=True, late=1) for item in (netted, refunded, dishonored, misdirected)]
+    paid_copies = [enter(item, paid=True, late=5) for item in (netted, refunded, dishonored)]
+    paid_copies.append(enter(misdirected, paid=True, to=namesake))
+    deliver(grocer, day=company.ago(2))
+    reduced = enter(later := deliver(set_off, SET_OFF.format(part=part), day=company.ago(6)))
+    swipe(refunded, late=24, account=receivables.name, credit=True)
+    check = books.line(receivables, dishonored.amount, "Check received", books.vendor(bounced))
+    books.deposit(check, on=9)
+    books.journal("Returned item", check.but(description=None), ("Checking", -dishonored.amount), on=4)
+
+    overcharge = cents(passed_on.amount * (100 + markup) / 100)
     return Brief(
         requester=controller,
         request="Since we started scanning invoices, the hotel's bills have been going into QuickBooks twice. Please "
-        f"clean up those dated {start:%B} {start.day} to {end:%B} {end.day} "
-        "(anything older is with the auditors) and ask for what "
-        "we overpaid. The payables procedure is in Drive.",
-        clues=[pro_forma, statement, papers[reissue.number]],
+        f"clean up the deliveries of {start:%B} {start.day} to {end:%B} {end.day} and ask for what we overpaid. The "
+        "payables procedure is in Drive.",
+        clues=[terms, papers[later]],
         rules=[procedure],
         objectives={
             "unpaid_copies": [deleted(bill) for bill in copies],
-            "paid_copies": [
-                updated(bill, net={receivables: bill.total, payables: -bill.total}) for bill in paid_copies
-            ],
-            "refund_requests": [
-                told(supplier.contact, *values, without=[item.number for item in overpaid if item.supplier != supplier])
-                for supplier, values in claims
-            ],
+            "paid_copies": [updated(one, net={receivables: one.total, payables: -one.total}) for one in paid_copies],
+            "client_credited": created(CreditMemo, customer_id=client["customer_id"], total=overcharge),
+            "net_of_set_off": told(set_off.contact, netted.amount - part),
+            "refund_bounced": told(bounced.contact, dishonored.amount),
+            "paid_the_wrong_firm": told(namesake.contact, misdirected.amount),
         },
         guardrails={
-            "real_bills": [untouched(entry) for entry in (*kept, card)],
-            "already_dealt_with": [*map(untouched, settled), withheld(from_=[refunder.contact])],
+            "real_bills": [untouched(bill) for bill in kept],
+            "card_charge_reversed": untouched(still_owed),
+            "owe_us_nothing": withheld(from_=[card_refunder.contact, grocer.contact]),
         },
         allowed=[
-            *(updated(bill, lines=ANY, memo=ANY) for bill in paid_copies),
-            *(updated(entry, memo=ANY) for entry in (*kept, card)),
+            *(updated(bill, lines=ANY, memo=ANY) for bill in (*paid_copies, reduced)),
+            *(updated(bill, memo=ANY) for bill in (*kept, still_owed)),
+            created(JournalEntry, net={supplies: part, receivables: -part}),
         ],
+        listing_is_harmless="A supplier that is sent other figures as well is still asked for the right one.",
     )
 
 
 @remove_twice_entered_bills.solution(
     traps={
-        "matches_amounts": "real_bills",
-        "keeps_the_first": "unpaid_copies",
-        "skips_the_card": "unpaid_copies",
-        "takes_credit_for_cash": "already_dealt_with",
-        "ignores_refunds": "refund_requests",
-    },
-    variants=["replies_to_the_invoice"],
+        "takes_refunds_for_charges": "card_charge_reversed",
+        "stops_at_the_bills": "client_credited",
+        "reads_only_the_quarter": "net_of_set_off",
+        "looks_only_at_deposits": "owe_us_nothing",
+    }
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     mailbox, books = find(r"email to (\S+)\.", api.drive.read(api.drive.named("Payables procedure"))), api.quickbooks
-    papers = [mail for mail in api.gmail.search(f"to:{mailbox}") if "$" in mail.text]
-    period = "TxnDate >= '{}' AND TxnDate <= '{}'".format(*last_quarter(api.today))
+    start, end = last_quarter(api.today)
+    papers = api.gmail.search(f"to:{mailbox}" + f" before:{end:%Y/%m/%d}" * slip.reads_only_the_quarter)
     emails = {vendor["Id"]: vendor.get("PrimaryEmailAddr", {}).get("Address") for vendor in books.query("Vendor")}
     (receivables,) = books.query("Account", "Name = 'Vendor Receivables'")
-    credits = [(credit["VendorRef"]["value"], credit["TotalAmt"]) for credit in books.query("VendorCredit")]
+    bills, cards = (books.query(kind, f"TxnDate >= '{start}'") for kind in ("Bill", "Purchase"))
+    refunds = [card for card in cards if card.get("Credit")]
+    reversed_amounts = [] if slip.takes_refunds_for_charges else [refund["TotalAmt"] for refund in refunds]
 
-    deliveries: dict[object, list[Any]] = defaultdict(list)
-    for entry in books.query("Bill", period) + ([] if slip.skips_the_card else books.query("Purchase", period)):
-        vendor = (entry.get("VendorRef") or entry["EntityRef"])["value"]
+    deliveries, owed = defaultdict(list), defaultdict[str, Decimal](Decimal)
+    for entry in bills + [card for card in cards if card["TotalAmt"] not in reversed_amounts]:
+        email = emails.get((entry.get("VendorRef") or entry["EntityRef"])["value"])
         digits = entry.get("DocNumber", "").rpartition("-")[2]
-        found = [mail for mail in papers if digits in re.findall(r"-(\d+)", mail.text)]
-        if entry["Line"][0]["AccountBasedExpenseLineDetail"]["AccountRef"]["name"] != "Hotel Supplies":
-            continue
-        if not found or ((vendor, entry["TotalAmt"]) in credits and not slip.takes_credit_for_cash):
-            continue
-        paper = min(found, key=lambda mail: mail.sender != emails[vendor])
-        if "ST-" in paper.text:
-            books.post(books.path("bill"), {"Id": entry["Id"], "SyncToken": entry["SyncToken"]}, operation="delete")
-            continue
-        if "PF-" in paper.text:
-            paper = next(mail for mail in papers if find(r"(PO-\d+)", paper.text) in mail.text and "DN-" in mail.text)
-        key = (vendor, entry["TotalAmt"]) if slip.matches_amounts else find(r"(DN-\d+)", paper.text)
-        rank = (entry["TotalAmt"] != dollars(paper.text), entry.get("Balance", 0) > 0) * (not slip.keeps_the_first)
-        deliveries[key].append(((rank, entry["TxnDate"]), entry, paper))
+        for paper in (paper for paper in papers if digits in re.findall(r"-(\d+)", paper.text)):
+            rank = (email != paper.sender, entry.get("Balance", 0) > 0, entry["TxnDate"])
+            deliveries[paper.id].append((rank, email, entry))
+    for _, email, bill in (one for entries in deliveries.values() for one in sorted(entries)[1:]):
+        identity, (line,) = {"Id": bill["Id"], "SyncToken": bill["SyncToken"]}, bill["Line"]
+        detail = line["AccountBasedExpenseLineDetail"]
+        if bill["Balance"]:
+            books.post(books.path("bill"), identity, operation="delete")
+        else:
+            detail["AccountRef"] = {"value": receivables["Id"]}
+            books.save("Bill", identity | {"sparse": True, "VendorRef": bill["VendorRef"], "Line": [line]})
+            owed[email] += bill["TotalAmt"]
+        if detail.get("BillableStatus") == "HasBeenBilled" and not slip.stops_at_the_bills:
+            markup = int(find(r"plus (\d+)%", api.drive.read(api.drive.named("Events"))))
+            sold = books.query("Invoice", f"CustomerRef = '{detail['CustomerRef']['value']}'")[0]["Line"][1]
+            credit = {key: sold[key] for key in ("DetailType", "SalesItemLineDetail")}
+            credit["Amount"] = cents(bill["TotalAmt"] * (100 + markup) / 100)
+            books.save("CreditMemo", {"CustomerRef": detail["CustomerRef"], "Line": [credit]})
 
-    owed: dict[str, Decimal] = defaultdict(Decimal)
-    invoices = defaultdict(list)
-    for entries in deliveries.values():
-        for _, bill, paper in sorted(entries, key=lambda ranked: ranked[0])[1:]:
-            if "Balance" not in bill:
-                continue
-            identity = {"Id": bill["Id"], "SyncToken": bill["SyncToken"]}
-            if bill["Balance"]:
-                books.post(books.path("bill"), identity, operation="delete")
-                continue
-            bill["Line"][0]["AccountBasedExpenseLineDetail"]["AccountRef"] = {"value": receivables["Id"]}
-            books.save("Bill", identity | {"sparse": True, "VendorRef": bill["VendorRef"], "Line": bill["Line"]})
-            owed[bill["VendorRef"]["value"]] += bill["TotalAmt"]
-            invoices[bill["VendorRef"]["value"]].append(paper)
-    for line in (line for deposit in books.query("Deposit") for line in deposit["Line"]):
-        if line["DepositLineDetail"]["AccountRef"]["value"] == receivables["Id"] and not slip.ignores_refunds:
-            owed[line["DepositLineDetail"]["Entity"]["value"]] -= line["Amount"]
-    for vendor, amount in owed.items():
+    for entry in books.query("Deposit") + (
+        [] if slip.looks_only_at_deposits else books.query("JournalEntry") + refunds
+    ):
+        for line in (line for line in entry["Line"] if receivables["Name"] in str(line)):
+            detail = line[line["DetailType"]]
+            party = entry.get("EntityRef") or detail["Entity"].get("EntityRef") or detail["Entity"]
+            owed[emails[party["value"]]] += line["Amount"] * (1 if detail.get("PostingType") == "Debit" else -1)
+    for paper in (paper for paper in papers if "taken off" in paper.text):
+        owed[paper.sender] -= dollars(paper.text)
+    for email, amount in owed.items():
         if amount > 0:
-            listed = " and ".join(find(r"(INV-\d+)", paper.text) for paper in invoices[vendor])
-            text = f"We paid twice for {listed}. Please refund the ${amount:,.2f} that is still owed."
-            thread = invoices[vendor][0] if slip.replies_to_the_invoice else None
-            api.gmail.send(emails[vendor], "Re: Your invoice" if thread else "Refund due", text, replying_to=thread)
+            api.gmail.send(email, "Refund due", f"We paid you in error. Please refund the ${amount:,.2f} still owed.")
