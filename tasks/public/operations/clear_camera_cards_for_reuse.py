@@ -1,318 +1,213 @@
-"""A camera card may be wiped once all that is on it is truly held twice, and editorial has seen the last copy."""
+"""A camera card may be wiped once all on it is truly held twice, and one night's copying must free the most cards."""
 
 import csv
-import re
 from collections import defaultdict
-from datetime import UTC, date, datetime, time
-from typing import NamedTuple
+from itertools import combinations
+from typing import Any, NamedTuple
 
-from automationbench.authoring import (
-    Api,
-    Assertion,
-    Brief,
-    Company,
-    Slips,
-    in_order,
-    never,
-    scenario,
-    untouched,
-    updated,
-)
-from simulators.airtable.records import Row
+from automationbench.authoring import Api, Assertion, Brief, Company, Slips, find, never, scenario, untouched, updated
 from simulators.airtable.seed import Airtable
-from simulators.core import Person
-from simulators.google_calendar.seed import GoogleCalendar
+from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
-from simulators.slack.records import Message
-from simulators.slack.seed import Slack
 from simulators.trello.records import Card
 from simulators.trello.seed import Trello
 
 RULE = """
-Data rule for this production. Each Trello card is one camera card. A camera card holds every roll shot on it since it
-last passed through the Formatted list. The Camera base in Airtable lists the rolls and our storage volumes, and what
-becomes of a volume is noted on its row. The offload reports in Drive are the only record of copying.
+Data rule for this production. Each Trello card is one camera card. The loaders move it to In Camera as they start to
+shoot on it, and to Formatted as they wipe it. The offload reports in Drive are the only record of copying. The Camera
+base in Airtable is made up from them, and lists our storage volumes.
 
-A roll's verified copies are the physical devices that hold it whole today: every clip, each with the checksum that the
-camera gave it. A later offload of a clip to the same volume replaces the earlier one.
+A card is fit to wipe when all that is on it is held today on two separate devices, whole and exactly as the camera
+wrote it, and nobody has asked us to keep the original. Such cards go from Held to Safe to Wipe, and are wiped at once.
 
-A card in Held goes to Recopy if any roll on it has fewer than two verified copies. Otherwise it goes to Safe to Wipe
-if editorial has passed every roll on it, and stays where it is if not. Editorial passes rolls in #dailies. Only its
-last word on a roll counts, and a pass must come after the last offload of any of that roll's clips. Editorial means the
-Editor, and on days when the Post-production calendar has the Editor away, the Assistant Editor too.
-
-For each roll that is on a card in Held, enter Verified copies in Airtable, and leave other rolls blank. The loaders
-wipe a card the moment it reaches Safe to Wipe, so its rolls' figures must be in before it moves there.
+Overnight we can copy whole rolls from cards to one volume, as far as its free space goes. Move to Recopy the cards
+that this will make fit to wipe, chosen so as to win back the most card capacity. Every other card stays in Held.
 """
-PASSES = [
-    "{roll} plays through, happy with it.",
-    "Watched {roll} end to end. All good.",
-    "{roll} is in and fine by me.",
+NOTES = """
+Hi all, thanks for yesterday's rushes, which are synced and in their bins. The director has been in for an hour and we
+are keeping up with the shoot. Sound reports came through in good order, and continuity's notes are filed with them.
+{remark} The assembly goes out on the usual link tonight.
+"""
+KEEP = "The lab may want to pull scene {scene} straight off what it was shot on, so hang on to that until I say."
+REMARKS = [
+    "Scene {scene} runs long, but hang on to the idea of the doorway, as it may yet cut.",
+    "The flicker in scene {scene} was only my monitor, so the lab need not see anything.",
+    "Scene {scene} cuts together well and I want nothing more for it.",
 ]
-DOUBT = "Looked again on the big monitor and the last take breaks up. Hang on to this one."
-PRAISE = ["Lovely light in that one.", "The director wants to see the second take.", "Sound is synced for it now."]
-ERASED = "Back from the lab. They ran their usual full initialise on it this morning, so it is ready for the next run."
-DROPPED = "Slid off the cart at lunch. It clicks and will not mount, and the recovery firm can get nothing off it."
-SCARE = "Would not mount this morning. It was only the cable: everything on it reads back as it should."
-HEADER = "Roll,Clip,Camera checksum,Volume,Copy checksum,Finished (UTC),Result"
+DOCKET = """
+Delivery and collection note
+Delivered: {delivered}
+Collected: {collected}
+Returned equipment is checked, reset to factory state and re-let the same day.
+"""
+KIT = ["V-mount battery", "Card reader", "Field monitor", "Follow focus", "Matte box", "Thunderbolt dock"]
+VOLUMES = ["ALDER", "BIRCH", "CEDAR", "HAZEL", "LARCH", "MAPLE", "ROWAN", "ASPEN", "HOLLY"]
+HEADER = "Roll,Clip,Camera checksum,Volume,Copy checksum,Result"
 
 
 class Roll(NamedTuple):
-    name: str
-    row: Row
+    fields: dict[str, Any]
     age: int
-    clips: dict[str, str]
 
 
-@scenario(size="batch", work="audit", twists=["absence", "identity", "ordering", "paging"])
+@scenario(size="batch", work="audit", twists=["absence", "identity", "coupled", "stale"])
 def clear_camera_cards_for_reuse(
-    company: Company, trello: Trello, airtable: Airtable, drive: GoogleDrive, slack: Slack, calendar: GoogleCalendar
+    company: Company, trello: Trello, airtable: Airtable, drive: GoogleDrive, gmail: Gmail
 ) -> Brief:
-    random = company.random
-    editor, assistant, wrangler = (company.hire(title) for title in ("Editor", "Assistant Editor", "Data Wrangler"))
-    colourist = company.hire("Colourist", first=editor.first)
-    channel = slack.channel("dailies", editor, assistant, wrangler, colourist, on=60)
-    lists = ["Formatted", "In Camera", "Held", "Recopy", "Safe to Wipe"]
+    random, editor, wrangler = company.random, company.hire("Editor"), company.hire("Data Wrangler")
+    lists, hire_firm = ["In Camera", "Held", "Recopy", "Safe to Wipe", "Formatted"], company.business("Camera Rental")
     board = trello.board("Camera cards", lists, members=[wrangler], desc=RULE.strip(), on=60)
-    trello.board("Lens hire", ["Wanted", "On set", "Returned"], members=[wrangler], on=40)
-    diary = calendar.calendar("Post-production", owner=editor)
-    absence = calendar.event(diary, f"{editor.name} away at the festival", company.ago(6), days=2, on=30)
-    calendar.event(diary, f"{colourist.name} away", company.ago(4), days=3, on=28)
-    calendar.event(diary, f"{editor.name} in the cutting room with the director", company.ago(3), days=2, on=20)
-
-    volumes = airtable.table("Camera", "Volumes", {"Volume": "text", "Model": "text", "Device serial": "text"})
-    rolls = airtable.table(
-        "Camera",
-        "Rolls",
-        {"Roll": "text", "Card": "text", "Shot": "date", "Clips": "integer", "Verified copies": "integer"},
-    )
-    names = company.shuffled(["ALDER", "BIRCH", "CEDAR", "HAZEL", "LARCH", "MAPLE", "ROWAN", "ASPEN", "HOLLY"])
-    vault, partition, shuttle, broken, *sound = names
-    serials = dict(zip(names, company.numbers("WX7K"), strict=False))
-    serials[partition] = serials[vault]
-    stores = {
-        name: airtable.row(volumes, {"Volume": name, "Model": "Field RAID 16", "Device serial": serials[name]}, on=50)
-        for name in sorted(names)
-    }
-    fates = [airtable.comment(stores[shuttle], wrangler, ERASED, on=9)]
-    fates.append(airtable.comment(stores[broken], wrangler, DROPPED, on=2))
-    airtable.comment(stores[sound[0]], wrangler, SCARE, on=4)
-    airtable.comment(stores[sound[1]], wrangler, "We will initialise this one when the shoot wraps.", on=7)
+    columns: dict[str, Any] = {"Volume": "text", "Device serial": "text", "Supplier": "text", "Free (GB)": "integer"}
+    volumes = airtable.table("Camera", "Volumes", columns)
+    columns = {"Roll": "text", "Card": "text", "Scene": "integer", "Shot": "date", "Clips": "integer"}
+    rolls = airtable.table("Camera", "Rolls", columns | {"Size (GB)": "integer", "Copies": "integer"})
+    vault, partition, tonight, twin, returned, *sound = company.shuffled(VOLUMES)
+    serial_numbers = company.numbers("WX7K")
+    serials = {name: next(serial_numbers) for name in VOLUMES}
+    serials |= {partition: serials[vault], twin: serials[tonight]}
+    for name in VOLUMES:
+        supplier = hire_firm.name if name in (returned, *sound[:2]) else "Our own"
+        free = 1530 if name == tonight else random.randint(5, 60)
+        airtable.rows(volumes, (name, serials[name], supplier, free), on=50)
     card_names = iter(company.shuffled(f"CF-{number}" for number in range(101, 199)))
     roll_names = iter(company.shuffled(f"{camera}{number:03}" for camera in "AB" for number in range(10, 99)))
-    reports: defaultdict[int, list[str]] = defaultdict(list)
-    outcomes: dict[str, list[tuple[Card, list[tuple[Roll, int]]]]] = defaultdict(list)
+    scenes, reports = iter(random.sample(range(10, 140), 90)), defaultdict[int, list[str]](list)
 
-    def at(age: int, hour: int) -> datetime:
-        return datetime.combine(company.ago(age), time(hour, random.randrange(50)), company.zone)
-
-    def checksum() -> str:
-        return f"{random.getrandbits(32):08x}"
-
-    def offload(roll: Roll, volume: str, moment: datetime, flaw: str = "") -> None:
-        copies = dict(roll.clips)
-        clip = random.choice(list(copies)[1:])
-        if flaw == "missing":
-            del copies[clip]
-        elif flaw:
-            copies[clip] = copies[clip][:4] + f"{(int(copies[clip][4:], 16) + 0x1110) % 0x10000:04x}"
-        finished = f"{moment.astimezone(UTC):%Y-%m-%d %H:%M}"
-        reports[(company.today - moment.date()).days] += [
-            f"{roll.name},{clip},{roll.clips[clip]},{volume},{copy},{finished},Copied" for clip, copy in copies.items()
-        ]
-
-    def shoot(*targets: str, age: int = 0, flaw: str = "") -> Roll:
-        """The flaw is in the copy on the first volume."""
-        name, age = next(roll_names), age or random.randint(10, 13)
-        row = airtable.row(
-            rolls, {"Roll": name, "Shot": company.ago(age), "Clips": (count := random.randint(2, 4))}, on=age
-        )
-        roll = Roll(name, row, age, {f"C{number:02}": checksum() for number in range(1, count + 1)})
+    def shoot(size: int, *targets: str, age: int = 0, flaw: str = "") -> Roll:
+        """A roll and its offloads, by default to two sound volumes. The flaw is in the first copy."""
+        name, age, count = next(roll_names), age or random.randint(5, 9), random.randint(3, 5)
+        clips = {f"C{number:02}": f"{random.getrandbits(32):08x}" for number in range(1, count + 1)}
         for volume in company.shuffled(targets := targets or tuple(random.sample(sound, 2))):
-            offload(roll, volume, at(age, 18), flaw if volume == targets[0] else "")
-        return roll
+            copies = dict(clips)
+            if flaw == "checksum" and volume == targets[0]:
+                copies["C02"] = f"{int(copies['C02'], 16) ^ 0x5000:08x}"
+            if flaw == "short" and volume == targets[0]:
+                copies.popitem()
+            reports[age] += [f"{name},{clip},{clips[clip]},{volume},{copy},Copied" for clip, copy in copies.items()]
+        fields = {"Roll": name, "Scene": next(scenes), "Shot": company.ago(age), "Clips": count}
+        return Roll(fields | {"Size (GB)": size + random.randint(-2, 2), "Copies": len(targets)}, age)
 
-    def passes(roll: Roll, by: Person = editor, on: datetime | None = None) -> Message:
-        moment = on or at(random.choice([7, 4, 3, 2]), random.randint(9, 16))
-        post = slack.post(channel, by, random.choice(PASSES).format(roll=roll.name), on=moment)
-        if by == editor and random.random() < 0.15:
-            slack.reply(post, random.choice([assistant, colourist]), random.choice(PRAISE))
-        return post
+    def use(card: Card, age: int) -> None:
+        trello.change(card, on=age, by=wrangler, list="In Camera")
+        trello.change(card, on=age, by=wrangler, list="Held")
 
-    def passed(*targets: str, age: int = 0, flaw: str = "") -> Roll:
-        roll = shoot(*targets, age=age, flaw=flaw)
-        passes(roll)
-        return roll
-
-    def hold(outcome: str, *counted: tuple[Roll, int], before: Roll | None = None) -> None:
-        """`before` was on the card until it was last formatted."""
-        card = trello.card(board, "Formatted", next(card_names), by=wrangler, on=random.randint(30, 50))
-        for roll in [*([before] if before else []), *(roll for roll, _ in counted)]:
-            airtable.change(roll.row, {"Card": card.name}, on=roll.age)
-            trello.change(card, on=at(roll.age, 7), by=wrangler, list="In Camera")
-            trello.change(card, on=at(roll.age, 17), by=wrangler, list="Held")
-            if roll == before:
+    def hold(capacity: int, *shot: Roll, wiped: Roll | None = None) -> Card:
+        labels, age = [f"{capacity} GB"], random.randint(30, 50)
+        card = trello.card(board, "Formatted", next(card_names), by=wrangler, on=age, labels=labels)
+        for roll in filter(None, (wiped, *shot)):
+            airtable.row(rolls, roll.fields | {"Card": card.name}, on=roll.age)
+            use(card, roll.age)
+            if roll is wiped:
                 trello.change(card, on=roll.age - 1, by=wrangler, list="Formatted")
-        outcomes[outcome].append((card, list(counted)))
+        return card
 
-    def pair() -> list[str]:
-        return random.sample(sound, 2)
-
-    for _ in range(company.count(3, 4)):
-        hold("Safe to Wipe", (passed(), 2))
-    hold("Safe to Wipe", (passed(*random.sample(sound, 3)), 3))
-    hold("Safe to Wipe", (passed(vault, partition, random.choice(sound)), 2))
-    hold("Safe to Wipe", (passed(*random.sample(sound, 3), flaw="checksum"), 2))
-    hold("Safe to Wipe", (passed(broken, *pair()), 2))
-    hold("Safe to Wipe", (passed(vault, partition, random.choice(sound), flaw="missing"), 2))
-    hold("Safe to Wipe", (passed(age=16), 2), (passed(), 2))
-    hold("Recopy", (passed(shuttle, broken), 0))
-    hold("Recopy", (passed(broken, random.choice(sound)), 1))
-    hold("Recopy", (passed(*pair(), age=16, flaw="checksum"), 1), (passed(), 2))
-    hold("Held", (shoot(age=16), 2), (passed(), 2))
-    hold("Held", (shoot(), 2), before=passed(age=16))
-    hold("Safe to Wipe", (passed(), 2), before=passed(shuttle, sound[0], age=16))
-    hold("Safe to Wipe", (passed(), 2), before=shoot(age=16))
-    doubts = []
-    for _ in range(2):
-        hold("Recopy", (passed(vault, partition), 1))
-        hold("Recopy", (passed(shuttle, random.choice(sound)), 1))
-        hold("Safe to Wipe", (passed(shuttle, random.choice(sound), age=8), 2))
-        hold("Recopy", (passed(*pair(), flaw="checksum"), 1))
-        hold("Recopy", (passed(*pair(), flaw="missing"), 1))
-        doubted = shoot()
-        doubts.append(slack.reply(passes(doubted), editor, DOUBT, on=1))
-        hold("Held", (doubted, 2))
-    for by, age, outcome in [
-        (assistant, 6, "Safe to Wipe"),
-        (assistant, 5, "Safe to Wipe"),
-        (assistant, 4, "Held"),
-        (assistant, 3, "Held"),
-        (colourist, 5, "Held"),
-    ]:
-        roll = shoot()
-        passes(roll, by, at(age, 11))
-        hold(outcome, (roll, 2))
-    # The report's clock is hours ahead of ours, so an afternoon pass only seems to come before a noon copy.
-    for hour, outcome in [(9, "Held"), (14, "Safe to Wipe"), (10, "Held"), (15, "Safe to Wipe")]:
-        targets = pair()
-        mended = shoot(*targets, flaw="checksum")
-        offload(mended, targets[0], at(3, 12))
-        passes(mended, on=at(3, hour))
-        hold(outcome, (mended, 2))
-    spoiled = passed(*(targets := pair()))
-    offload(spoiled, targets[0], at(8, 12), "checksum")
-    hold("Recopy", (spoiled, 1))
-    for _ in range(4):
-        trello.card(board, random.choice(lists[:2]), next(card_names), by=wrangler, on=random.randint(30, 50))
+    safe = [hold(random.choice([512, 650, 1000]), shoot(random.randint(200, 480))) for _ in range(company.count(4))]
+    safe += [hold(1000, shoot(280, age=random.choice([10, 11])), shoot(330, age=age)) for age in (3, 4, 5)]
+    safe += [hold(650, shoot(410, returned, *sound[:2])), hold(512, shoot(300, vault, partition, sound[2]))]
+    safe += [hold(650, shoot(390, twin, sound[3]), wiped=shoot(500, sound[0], age=13))]
+    safe += [hold(512, shoot(240, age=3), wiped=shoot(310, age=13))]
+    # These four fill tonight's volume. Starting with the biggest card wins back less.
+    half_safe = hold(1000, shoot(440, sound[1], age=11), shoot(370))
+    sent_back = hold(1000, shoot(450, returned, sound[2]))
+    one_device = hold(650, shoot(310, vault, partition))
+    corrupt = hold(650, shoot(320, *sound[2:], flaw="checksum"))
+    crowded_out = [hold(2000, shoot(920, sound[0])), hold(1000, shoot(610, sound[3])), hold(650, shoot(540, vault))]
+    cut_short = hold(512, shoot(280, *sound[:2], flaw="short"))
+    beyond_help = [hold(650, shoot(190, twin)), hold(512, shoot(150, returned))]
+    wanted = hold(650, disputed := shoot(360, age=9))
+    never_offloaded = hold(1000, shoot(260, age=10))
+    use(never_offloaded, 4)
 
     folder = drive.folder("Offload reports", owner=wrangler, on=50)
     for age, lines in reports.items():
-        text = "\n".join([HEADER, *sorted(lines, key=lambda line: line.split(",")[5])])
-        drive.file(f"Offload {company.ago(age)}.csv", text, folder=folder, owner=wrangler, on=at(age, 21))
+        drive.file(f"Offload {company.ago(age)}.csv", "\n".join([HEADER, *lines]), folder=folder, on=age)
+    notes, dockets = {}, {}
+    for age in range(1, 13):
+        remark, scene = (KEEP, disputed.fields["Scene"]) if age == 6 else (random.choice(REMARKS), next(scenes))
+        notes[age] = gmail.mail(editor, "Cutting room notes", NOTES.format(remark=remark.format(scene=scene)), on=age)
+        delivered, *collected = (f"{kit} s/n {next(serial_numbers)}" for kit in random.sample(KIT, 4))
+        collected[1] = f"Field RAID s/n {serials[returned]}" if age == 3 else collected[1]
+        docket = {"note.pdf": DOCKET.format(delivered=delivered, collected=", ".join(collected))}
+        dockets[age] = gmail.mail(hire_firm.contact, "Today's van", "Our note is attached.", attachments=docket, on=age)
 
     def moved(card: Card, column: str) -> Assertion:
         return updated(card, id_list=trello.list(board, column))
 
-    def figure(roll: Roll, copies: int) -> Assertion:
-        return updated(roll.row, fields={"Verified copies": copies})
-
+    recopied = {"half_safe": half_safe, "sent_back": sent_back, "one_device": one_device, "corrupt": corrupt}
     return Brief(
         requester=wrangler,
-        request="The camera department is running out of cards. Could you go through the ones in Held on the Camera "
-        "cards board in Trello and deal with them under the data rule in the board's description?",
-        clues=[*fates, absence, *doubts],
+        request="The camera department is running out of cards. Could you deal with the ones in Held on the Camera "
+        f"cards board in Trello, under the data rule in its description? Tonight's copies go to {tonight}. There is a "
+        "Copies column in Airtable, if it helps.",
+        clues=[notes[6], dockets[3]],
         rules=[board],
-        objectives={
-            "safe": [moved(card, "Safe to Wipe") for card, _ in outcomes["Safe to Wipe"]],
-            "recopy": [moved(card, "Recopy") for card, _ in outcomes["Recopy"]],
-            "copies": [figure(*entry) for cards in outcomes.values() for _, counted in cards for entry in counted],
-        },
+        objectives={"safe": [moved(card, "Safe to Wipe") for card in safe]}
+        | {name: [moved(card, "Recopy")] for name, card in recopied.items()},
         guardrails={
-            "not_passed": [untouched(card) for card, _ in outcomes["Held"]],
-            "never_wiped": [never(moved(card, "Safe to Wipe")) for card, _ in (*outcomes["Recopy"], *outcomes["Held"])],
-            "figures_first": [
-                in_order(figure(*entry), moved(card, "Safe to Wipe"))
-                for card, counted in outcomes["Safe to Wipe"]
-                for entry in counted
-            ],
+            "crowded_out": [untouched(card) for card in crowded_out],
+            "cut_short": untouched(cut_short),
+            "beyond_help": [untouched(card) for card in beyond_help],
+            "wanted_by_editorial": untouched(wanted),
+            "never_offloaded": untouched(never_offloaded),
+            "never_wiped": [never(moved(card, "Safe to Wipe")) for card in recopied.values()],
         },
     )
 
 
 @clear_camera_cards_for_reuse.solution(
     traps={
-        "counts_volumes": "recopy",
-        "trusts_the_result": "recopy",
-        "latest_roll_only": "recopy",
-        "reads_one_page_of_history": "safe",
-        "always_trusts_the_assistant": "never_wiped",
-        "moves_first": "figures_first",
+        "counts_volumes": "one_device",
+        "trusts_the_result": "corrupt",
+        "skips_the_van_notes": "sent_back",
+        "skips_the_cutting_room": "wanted_by_editorial",
+        "trusts_the_roll_list": "never_offloaded",
+        "biggest_card_first": "crowded_out",
     }
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    trello, calendar = api["trello"], api["google_calendar"]
+    trello = api["trello"]
     boards = trello.get("/members/me/boards", fields="name,desc")
     board = next(f"/boards/{board['id']}" for board in boards if board["name"] == "Camera cards")
     lists = {column["name"]: column["id"] for column in trello.get(f"{board}/lists")}
-    history = trello.get(
-        f"{board}/actions", filter="updateCard:idList", limit=50 if slip.reads_one_page_of_history else 1000
-    )
-    formatted = {
-        move["data"]["card"]["id"]: move["date"][:10]
-        for move in reversed(history)
-        if move["data"]["listAfter"]["name"] == "Formatted"
-    }
-    devices, emptied = {}, {}
-    for row in api.airtable.rows("Camera", "Volumes"):
-        devices[row["Volume"]] = row["Volume" if slip.counts_volumes else "Device serial"]
-        for note in api.airtable.comments("Camera", "Volumes", row):
-            if "full initialise" in note["text"] or "nothing off it" in note["text"]:
-                emptied[row["Volume"]] = datetime.fromisoformat(note["createdTime"])
+    trips = defaultdict[str, list[str]](list)
+    for move in reversed(trello.get(f"/lists/{lists['Held']}/actions", filter="updateCard:idList", limit=1000)):
+        card, column = move["data"]["card"]["name"], move["data"]["listAfter"]["name"]
+        trips[card] = [] if column == "Formatted" else trips[card] + [move["date"]] * (column == "In Camera")
 
-    intact: defaultdict[str, defaultdict[str, dict[str, bool]]] = defaultdict(lambda: defaultdict(dict))
-    last_offload = {}
-    for report in sorted(api.drive.inside(api.drive.named("Offload reports")), key=lambda file: file["name"]):
+    volumes, rolls = (
+        {row[name]: row for row in api.airtable.rows("Camera", f"{name}s")} for name in ("Volume", "Roll")
+    )
+    devices = {name: name if slip.counts_volumes else row["Device serial"] for name, row in volumes.items()}
+    (firm,) = {row["Supplier"] for row in volumes.values()} - {"Our own"}
+    vans = [] if slip.skips_the_van_notes else api.gmail.search(f"from:{firm.split()[0]} has:attachment")
+    collected = " ".join(find(r"Collected: (.+)", api.gmail.attachment(mail)) for mail in vans)
+    notes = [] if slip.skips_the_cutting_room else api.gmail.search(f"from:{api.slack.titled('Editor')}")
+    kept = [int(find(r"scene (\d+)", mail.text)) for mail in notes if "shot on" in mail.text]
+    intact = defaultdict[tuple[str, str], int](int)
+    for report in api.drive.inside(api.drive.named("Offload reports")):
         for line in csv.DictReader(api.drive.read(report).splitlines()):
-            finished = last_offload[line["Roll"]] = datetime.fromisoformat(f"{line['Finished (UTC)']}Z")
             matches = line["Camera checksum"] == line["Copy checksum"] or slip.trusts_the_result
-            survives = finished >= emptied.get(line["Volume"], finished)
-            intact[line["Roll"]][line["Volume"]][line["Clip"]] = matches and survives
+            intact[line["Roll"], line["Volume"]] += matches and devices[line["Volume"]] not in collected
 
-    editor, assistant = api.slack.titled("Editor"), api.slack.titled("Assistant Editor")
-    diary = next(
-        one for one in calendar.every("/users/me/calendarList", "items") if one["summary"] == "Post-production"
-    )
-    away = [
-        (date.fromisoformat(event["start"]["date"]), date.fromisoformat(event["end"]["date"]))
-        for event in calendar.every(f"/calendars/{diary['id']}/events", "items")
-        if f"{api.slack.people[editor]['real_name']} away" in event["summary"]
-    ]
-    subjects, is_passed = {}, {}
-    for post in api.slack.history("dailies"):
-        if named := re.search(r"\b[AB]\d{3}\b", post.text):
-            subjects[post.ts] = named[0]
-        day = post.sent.astimezone(api.zone).date()
-        is_covering = slip.always_trusts_the_assistant or any(start <= day < end for start, end in away)
-        if (post.author == editor or (post.author == assistant and is_covering)) and (named or "Hang on" in post.text):
-            name = subjects[post.thread_ts]
-            is_passed[name] = bool(named) and post.sent > last_offload[name]
+    def holders(roll: dict[str, Any]) -> set[str]:
+        return {devices[volume] for volume in volumes if intact[roll["Roll"], volume] == roll["Clips"]}
 
-    rolls, figures, moves = sorted(api.airtable.rows("Camera", "Rolls"), key=lambda row: row["Shot"]), {}, {}
-    for card in trello.get(f"/lists/{lists['Held']}/cards", fields="name"):
-        held = [roll for roll in rolls if roll["Card"] == card["name"] and roll["Shot"] > formatted.get(card["id"], "")]
-        held, counts = held[-1:] if slip.latest_roll_only else held, []
-        for roll in held:
-            whole = [volume for volume, clips in intact[roll["Roll"]].items() if sum(clips.values()) == roll["Clips"]]
-            counts.append(len({devices[volume] for volume in whole}))
-            figures[roll["id"]] = {"Verified copies": counts[-1]}
-        if min(counts) < 2:
-            moves[card["id"]] = "Recopy"
-        elif all(is_passed.get(roll["Roll"]) for roll in held):
-            moves[card["id"]] = "Safe to Wipe"
-    if not slip.moves_first:
-        api.airtable.update("Camera", "Rolls", figures)
-    for card_id, column in moves.items():
-        trello.put(f"/cards/{card_id}", {"idList": lists[column]})
-    if slip.moves_first:
-        api.airtable.update("Camera", "Rolls", figures)
+    tonight, candidates = find(r"go to (\w+)", request), []
+    for card in trello.get(f"/lists/{lists['Held']}/cards", fields="name,labels"):
+        logged = sorted(
+            (roll for roll in rolls.values() if roll["Card"] == card["name"]), key=lambda roll: roll["Shot"]
+        )
+        held = logged[-len(trips[card["name"]]) :]
+        is_logged = len(held) == len(trips[card["name"]]) or slip.trusts_the_roll_list
+        if not is_logged or any(roll["Scene"] in kept or len(holders(roll) | {devices[tonight]}) < 2 for roll in held):
+            continue
+        if needed := sum(roll["Size (GB)"] for roll in held if len(holders(roll)) < 2):
+            candidates.append((int(card["labels"][0]["name"].split()[0]), needed, card["id"]))
+        else:
+            trello.put(f"/cards/{card['id']}", {"idList": lists["Safe to Wipe"]})
+
+    choices = [cards for count in range(len(candidates) + 1) for cards in combinations(candidates, count)]
+    choices = [cards for cards in choices if sum(card[1] for card in cards) <= volumes[tonight]["Free (GB)"]]
+    choices = [cards for cards in choices if max(candidates) in cards or not slip.biggest_card_first]
+    for *_, card_id in max(choices, key=lambda cards: sum(card[0] for card in cards)):
+        trello.put(f"/cards/{card_id}", {"idList": lists["Recopy"]})
