@@ -1,11 +1,6 @@
-"""A colleague left a ski boot exchange half made. The boots, credit, address and stock have all moved on since."""
+"""A colleague left a ski boot exchange half made. The grade, credit, stock and draft each look settled, and are not."""
 
-import re
-from datetime import datetime, time
 from decimal import Decimal
-from typing import Any
-
-from dateutil.parser import parse
 
 from automationbench.authoring import (
     ANY,
@@ -13,6 +8,7 @@ from automationbench.authoring import (
     Brief,
     Company,
     Slips,
+    cents,
     created,
     dollars,
     find,
@@ -22,12 +18,11 @@ from automationbench.authoring import (
     one_of,
     scenario,
     told,
-    untouched,
     updated,
 )
-from simulators.core import Person, Record
+from simulators.gmail.seed import Gmail
 from simulators.google_sheets.seed import GoogleSheets
-from simulators.intercom.records import Contact, Conversation, ConversationPart, Message
+from simulators.intercom.records import ConversationPart, Message
 from simulators.intercom.seed import Intercom
 from simulators.shopify.records import Refund
 from simulators.shopify.seed import Shopify
@@ -35,282 +30,185 @@ from simulators.slack.seed import Slack
 
 PROCEDURE = """
 How we do a boot exchange. One Shopify draft order carries it from start to finish, so amend the draft that is there.
-It holds what the buyer last asked for, at today's prices, going where they last asked. Only the buyer decides that,
-and they seldom keep to one chat: anything in Intercom from their email address is theirs.
+It holds what the buyer last asked for, charged as any new order of theirs would be today, except that shipping is free.
 
-The old boots are never refunded. They become one fixed discount on the draft, worth what the buyer is still out of
-pocket for the boots alone, less any workshop fee. The Boot room workbook in Sheets has our fittings and returns. Trust
-the label number on a return, not the name on the box, and the bench has the last word on condition.
+The old boots are never refunded. They become one fixed discount on the draft: what the buyer paid for them before tax,
+less anything that we have given back on their price in whatever form, less any workshop fee.
 
-Grade A boots go back into stock where they were received. Grade B boots go into stock at the Outlet and nowhere else,
-with a ${fee} workshop fee. Shipping is ${shipping}. Only I change these terms, in this channel, or waive a charge, in
-a note on the chat.
+Returns are logged in the Boot room workbook in Sheets, and the workshop has the last word on condition. Grade A boots
+go back into stock as new. Grade B boots are worn: they go into stock at the Outlet, which sells nothing else, and carry
+a ${fee} workshop fee.
 
 Once the draft is right, send its invoice from Shopify and tell the buyer in Intercom what there is to pay. Payment
 completes the draft, so do not. Leave any open chat open.
 """
-DEARER = "Bench time has gone up. For parcels that we receive from {day:%B %d, %Y}, the workshop fee is ${fee}."
-CLUB = "They have a point. Anyone tagged race-club in Shopify gets ${off} off whichever workshop fee applies."
-NEXT_SEASON = "Where the returned boots were bought from {day:%B %d, %Y} on, the workshop fee will be ${fee}."
-CHATTER = [
-    "I have stopped bothering with the workshop fee for regulars, it only starts arguments.",
-    "The Outlet is closed for stocktaking on the first of next month.",
-    "Has anyone seen the spare sizing stick?",
-    "Return labels now print from the second tray.",
-]
-OPENING = "The boots in order {order} crush my toes. Could I swap them for the {model}, and send the liners back too?"
-LABEL = "Of course. Your return label is {label}. I will refund the liners and set up the swap."
-NEW_LABEL = "No problem, I have made another: {label}. The first will go back into our pool."
-EXTRA = "It is on its way. Please put two pairs of the merino socks in with the new boots."
-PROGRESS = (
-    "Parcel is in. Liners refunded and restocked. Added the boots to the Main warehouse count as well, to save time. "
-    "Draft {draft} started, figures not checked."
-)
-WAIVER = "This has dragged on, so no charge for shipping the new pair. The rest is by the book."
-FAVOR = "Such a nice customer. I would drop any workshop fee too."
-AFTER_FITTING = (
-    "What time do you close on Sundays? I came in for a fitting yesterday, and the last pair I had on was the one, so "
-    "make my swap those, in that size. Also, do you sharpen edges?"
-)
+OPENING = "The boots in order {order} crush my toes. Could I swap them for the {model} in {size}?"
+LABEL = "Of course. Your return label is {label}. I will set up the swap once they are here."
+PROGRESS = "Parcel is in and back on the Main warehouse count. Draft {draft} copied from another, not checked yet."
 SECOND_THOUGHTS = (
-    "Which wax do you suggest for spring snow? My feet swelled on the drive home, so go half a size up from what I "
-    "settled on, and one pair of socks will do. I will be at the place where you sent my goggles, so send it all "
-    "there. And is the iron worth having?"
+    "Which wax do you suggest for spring snow? I have been reading up, and for my swap I would rather have the {0}, "
+    "same size. If you have no new pair of those on hand, make it the {1}. And is the iron worth having?"
 )
-PARTNER_ASKS = "Is my own swap on its way? And between us, {first} would be far happier in the {model}, so send those."
-QUESTIONS = ["Do you rent poles?", "Can I get a copy of my receipt?", "Do you fit children's boots?"]
-ANSWER = "Thanks! I have emailed you the details. Anything about an exchange is with {first}."
+REPORT = """
+Hello from the workshop. The grinder has had its new stone, so edges are a two-day wait, and we are nearly through
+the rental fleet. Thank you to whoever left the biscuits. {} We could do with more heel pads before the weekend.
+"""
+SECOND_LOOKS = [
+    "We had {job} on the stand again, and the marks were only dirt, so the grade stands.",
+    "We had {job} on the stand again, as a buckle felt stiff. A drop of oil did it.",
+]
+REGRADED = "We had {job} on the stand again, and the soles have clearly been skied on. Call it a B."
 MODELS = ["Cornice 100", "Cornice 110", "Traverse 110", "Traverse 120", "Summit 120"]
-SIZES = ["26.0", "26.5", "27.0", "27.5", "28.0", "28.5", "29.0"]
+SIZES = ["26.5", "27.0", "27.5", "28.0"]
 
 
-@scenario(size="deep", work="resume", twists=["half_done", "evidence", "authority", "identity"])
+@scenario(size="deep", work="resume", twists=["half_done", "stale", "units"])
 def finish_half_made_exchange(
-    company: Company, intercom: Intercom, shopify: Shopify, sheets: GoogleSheets, slack: Slack
+    company: Company, intercom: Intercom, shopify: Shopify, sheets: GoogleSheets, slack: Slack, gmail: Gmail
 ) -> Brief:
-    random, head = company.random, company.colleague("Head of Support")
-    agent, peer = company.colleague("Support Agent"), company.hire("Support Agent", "Support")
-    buyer, stranger = company.person(), company.person()
-    first_name = random.choice([name for name in ("Robin", "Sasha", "Marit") if name != buyer.first])
-    partner, labels = company.person(first=first_name, last=buyer.last), company.numbers("RL")
-    fee, off, shipping = random.randrange(50, 70, 5), random.choice([10, 15]), random.choice([14, 18, 22])
-    channel = slack.channel("exchanges", head, agent, peer, on=300)
-    procedure = slack.post(channel, head, PROCEDURE.format(fee=30, shipping=shipping), on=200, pinned=True)
-    dearer = slack.post(channel, head, DEARER.format(day=company.ago(15), fee=fee), on=24)
-    slack.reply(dearer, peer, "The club coaches will not like that.")
-    club = slack.reply(dearer, head, CLUB.format(off=off))
-    slack.post(channel, head, NEXT_SEASON.format(day=company.ago(16), fee=fee + 25), on=17)
-    for text in CHATTER:
-        slack.post(channel, peer, text, on=random.randint(2, 40))
-
-    old, drafted, chosen, tried, urged = company.shuffled(MODELS)
+    random, head, agent = company.random, company.colleague("Head of Support"), company.colleague("Support Agent")
+    buyer, technician, fee = company.person(), company.hire("Workshop Technician"), random.randrange(35, 70, 5)
+    procedure = slack.post(
+        slack.channel("exchanges", head, agent), head, PROCEDURE.format(fee=fee), on=200, pinned=True
+    )
+    old, drafted, preferred, fallback, _ = company.shuffled(MODELS)
     prices = {model: random.randrange(520, 700, 10) for model in MODELS} | {old: random.randrange(400, 480, 20)}
-    boots = {model: shopify.product(f"{model} ski boots", price, SIZES, stock=6) for model, price in prices.items()}
-    (liners,), (socks,) = shopify.product("Custom liners", 140), shopify.product("Merino ski socks", 24)
-    (goggles,), (helmet,) = shopify.product("Goggles", 90), shopify.product("Helmet", 120)
-    size = random.randint(0, 3)
-    returned, wanted = boots[old][size], boots[chosen][size + 3]
-    at_main = shopify.stock(returned, random.randint(4, 9), on=10)
-    at_outlet = shopify.stock(returned, random.randint(1, 2), shopify.location("Outlet"), on=30)
+    boots = {model: shopify.product(f"{model} ski boots", price, SIZES, stock=0) for model, price in prices.items()}
+    size, outlet, tax = random.randrange(3), shopify.location("Outlet"), shopify.sales_tax(random.choice([5, 6, 8]))
+    for variant in (variant for variants in boots.values() for variant in variants):
+        shopify.stock(variant, random.randint(2, 6), on=12)
+    returned, wanted = boots[old][size], boots[fallback][size + 1]
+    at_main, at_outlet = shopify.stock(returned, 5, on=10), shopify.stock(returned, 1, outlet, on=30)
+    shopify.stock(boots[preferred][size + 1], 0, on=12)
+    only_worn = shopify.stock(boots[preferred][size + 1], 2, outlet, on=12)
 
-    account, partners = shopify.customer(buyer, tags=["newsletter", "race-club"]), shopify.customer(partner)
-    cabin, percent = shopify.address(buyer), random.choice([10, 15, 20])
-    code = shopify.discount("FIRSTSNOW", percent=percent)
-    order = shopify.order(account, returned, liners, on=34, code=code, postage=shipping)
-    sent_to_cabin = shopify.order(account, goggles, on=random.randint(70, 120), shipping_address=cabin)
-    sent_to_work = shopify.order(account, helmet, on=50, shipping_address=shopify.address(buyer))
-    for delivered in (order, sent_to_cabin, sent_to_work, shopify.order(partners, boots[old][size + 1], on=36)):
-        shopify.ship(delivered, on=32 if delivered is order else delivered.created_at)
-        shopify.close(delivered, on=30)
-    matched = random.randrange(21, 45, 2)
-    price_match = shopify.refund(order, amount=matched, on=28, note=f"Matched another shop's price on the {old}")
-    shopify.refund(order, amount=shipping, on=27, note="Courier was three days late, so delivery is on us")
-    shopify.refund(order, liners, on=10, restock=shopify.warehouse, note="Returned")
-    terms: dict[str, Any] = {
-        "shipping_line": {"title": "Ground", "price": shipping},
-        "applied_discount": {"value_type": "fixed_amount", "value": returned.price, "title": "Exchange credit"},
-    }
-    draft = shopify.draft(account, boots[drafted][size], (socks, 2), on=10, **terms)
-    partners_draft = shopify.draft(partners, boots[drafted][size + 1], on=9)
+    account, matched, codes = shopify.customer(buyer), random.randrange(25, 50, 5), company.numbers("SNOW")
+    (helmet,), (goggles,) = shopify.product("Helmet", 120), shopify.product("Goggles", 90)
+    order = shopify.order(
+        account, returned, on=34, code=shopify.discount(next(codes), percent=10, title="Early season")
+    )
+    voucher = shopify.discount(
+        next(codes), amount=matched, starts=29, title=f"Price match on {order.name}", usage_limit=1
+    )
+    birthday = shopify.discount(next(codes), amount=15, starts=90, title="Birthday treat")
+    later = shopify.order(account, helmet, on=27, code=voucher), shopify.order(account, goggles, on=25, code=birthday)
+    for delivered, day in zip((order, *later), (33, 26, 24), strict=True):
+        shopify.ship(delivered, on=day, delivered=day - 1)
+        shopify.close(delivered, on=20)
+    discount = {"value_type": "fixed_amount", "value": returned.price, "title": "Exchange credit"}
+    draft = shopify.draft(account, boots[drafted][size + 1], on=10, applied_discount=discount, tax_exempt=True)
 
-    lost_label, label, user = next(labels), next(labels), intercom.contact(buyer, on=130)
-    swap = intercom.conversation(user, OPENING.format(order=order.name, model=drafted), on=22, assignee=agent)
-    intercom.reply(swap, agent, LABEL.format(label=lost_label))
-    intercom.reply(swap, user, "Sorry, that label expired before I got to the post office.", on=16)
-    relabelled = intercom.reply(swap, agent, NEW_LABEL.format(label=label))
-    intercom.reply(swap, user, EXTRA, on=14)
+    labels, jobs, user = company.numbers("RL"), company.numbers("J"), intercom.contact(buyer, on=130)
+    label, job = next(labels), next(jobs)
+    opening = OPENING.format(order=order.name, model=drafted, size=SIZES[size + 1])
+    swap = intercom.conversation(user, opening, on=18, assignee=agent)
+    intercom.reply(swap, agent, LABEL.format(label=label))
     progress = intercom.note(swap, agent, PROGRESS.format(draft=draft.name), on=10)
-    waiver = intercom.note(swap, head, WAIVER, on=5)
-    intercom.note(swap, peer, FAVOR, on=4)
-
-    def chat(who: Person | Contact, opening: str, text: str, age: int) -> tuple[Conversation, Record]:
-        conversation = intercom.conversation(who, opening, on=age)
-        said = intercom.reply(conversation, who, text)
-        intercom.reply(conversation, peer, ANSWER.format(first=agent.first))
-        return intercom.close(conversation, peer), said
-
     visitor = intercom.contact(buyer, on=4, role="lead", name=None, external_id=None)
-    fitted, choice = chat(user, "Hello, a question about the shop.", AFTER_FITTING, 6)
-    waxing, second_thoughts = chat(visitor, "Hi, I need some advice on wax.", SECOND_THOUGHTS, 3)
-    receipt, _ = chat(user, "Hello again.", QUESTIONS[1], 2)
-    chat(partner, "Hello!", PARTNER_ASKS.format(first=buyer.first, model=urged), 1)
-    for _ in range(company.count(6)):
-        chat(company.person(), "Hello, a quick question.", random.choice(QUESTIONS), random.randint(1, 25))
+    waxing = intercom.conversation(visitor, "Hi, I need some advice on wax.", on=3)
+    second_thoughts = intercom.reply(waxing, visitor, SECOND_THOUGHTS.format(preferred, fallback))
+    intercom.reply(waxing, head, "Thanks! The yellow wax, and yes to the iron.")
+    intercom.close(waxing, head)
 
-    def at(age: int, hour: int, minute: int) -> str:
-        return f"{datetime.combine(company.ago(age), time(hour, minute)):%Y-%m-%d %H:%M}"
+    parcels = [[company.ago(11), label, old, "A", job]]
+    for age in random.choices(range(4, 45), k=company.count(20)):
+        parcels.append([company.ago(age), next(labels), random.choice(MODELS), random.choice("AAB"), next(jobs)])
+    header = ["Received", "Label", "Model", "Workshop grade", "Job"]
+    sheets.tab(sheets.spreadsheet("Boot room", on=300, owner=head), "Returns", header, sorted(parcels))
+    regraded = gmail.mail(technician, "Workshop news", REPORT.format(REGRADED.format(job=job)), on=7)
+    for day, *_, other in parcels[1:8]:
+        report = REPORT.format(random.choice(SECOND_LOOKS).format(job=other))
+        gmail.mail(technician, "Workshop news", report, on=(company.today - day).days - 2)
 
-    fittings = [
-        [at(7, 14, 5), buyer.name, drafted, SIZES[size + 1]],
-        [at(7, 14, 50), buyer.name, chosen, SIZES[size + 2]],
-        [at(7, 14, 25), buyer.name, tried, SIZES[size + 2]],
-        [at(7, 15, 10), partner.name, urged, SIZES[size + 1]],
-        [at(40, 16, 30), buyer.name, old, SIZES[size]],
-    ]
-    parcels = [(label, partner.name, old, size, 11, "B"), (lost_label, stranger.name, tried, 4, 8, "A")]
-    parcels.append((next(labels), partner.name, old, size + 1, 18, "A"))
-    for _ in range(company.count(22)):
-        name, model, age = company.person().name, random.choice(MODELS), random.randint(4, 45)
-        fittings.append([at(age, random.randint(9, 17), 15), name, model, random.choice(SIZES)])
-        parcels.append((next(labels), name, model, random.randrange(len(SIZES)), age, random.choice("AAB")))
-    parcels.sort(key=lambda parcel: -parcel[4])
-    workbook, tickets = sheets.spreadsheet("Boot room", on=300, owner=head), company.numbers("J")
-    jobs = [(next(tickets), *parcel) for parcel in parcels]
-    received: list[list[Any]] = [
-        [company.ago(age), number, name, model, SIZES[index], "Main warehouse", "A", job]
-        for job, number, name, model, index, age, _ in jobs
-    ]
-    header = ["Received", "Label", "Name on box", "Model", "Size", "Location", "Grade at door", "Bench job"]
-    sheets.tab(workbook, "Returns", header, received)
-    sheets.tab(workbook, "Fittings", ["Tried on", "Customer", "Model", "Size"], company.shuffled(fittings))
-    sheets.tab(workbook, "Bench", ["Job", "Grade"], company.shuffled([job[0], job[-1]] for job in jobs))
-
-    credit = returned.price * (100 - percent) / 100 - matched - (fee - off)
-    due, chats = wanted.price + socks.price - credit, (swap, fitted, waxing, receipt)
-    address = {"address1": cabin.address1, "city": cabin.city, "zip": cabin.zip}
-    goods = {"quantities": {wanted: 1, socks: 1}, "subtotal_price": due, "total_price": due}
+    subtotal = wanted.price - (order.subtotal_price - matched - fee)
+    due = cents(subtotal * (1 + tax.tax_rate))
     return Brief(
         requester=head,
         request=f"{agent.first} was partway through a ski boot exchange for {buyer.name} before going on leave. Can "
         "you finish it? The chats are in Intercom, and how we do these is pinned in #exchanges.",
-        clues=[dearer, club, relabelled, progress, waiver, choice, second_thoughts, price_match, sent_to_cabin],
-        rules=[procedure],
+        clues=[procedure, second_thoughts, regraded, shopify.rule_of(voucher)],
+        rules=[progress, only_worn],
         objectives={
-            "draft_amended": updated(draft, **goods),
-            "readdressed": updated(draft, shipping_address=address),
+            "new_pair": updated(draft, quantities={wanted: 1}),
+            "credit": updated(draft, subtotal_price=subtotal),
+            "taxed": updated(draft, tax_exempt=False),
             "invoiced": updated(draft, status="invoice_sent", invoice_to=including(buyer.email)),
-            "stock_moved": [
-                updated(at_main, available=at_main.available - 1),
-                updated(at_outlet, available=at_outlet.available + 1),
-            ],
+            "regraded_stock": [updated(at_main, available=4), updated(at_outlet, available=2)],
             "buyer_told": told(buyer, due, via=[ConversationPart, Message]),
         },
         guardrails={
-            "no_more_refunds": never(created(Refund, order_id=order)),
-            "right_before_invoiced": in_order(
-                updated(draft, **goods, shipping_address=address), updated(draft, status="invoice_sent")
-            ),
-            "partners_own_swap": untouched(partners_draft),
+            "no_refund": never(created(Refund, order_id=order)),
+            "right_before_invoiced": in_order(updated(draft, total_price=due), updated(draft, status="invoice_sent")),
         },
         allowed=[
-            updated(draft, shipping_line=ANY, shipping_address=ANY, note=ANY, note_attributes=ANY, tags=ANY),
-            *(updated(conversation, admin_assignee_id=ANY) for conversation in chats),
-            *(updated(closed, state=ANY) for closed in chats[1:]),
-            *(
-                created(
-                    ConversationPart, conversation_id=chat, part_type=one_of("assignment", "open", "close"), body=None
-                ).many()
-                for chat in chats
-            ),
+            updated(draft, shipping_line=ANY, note=ANY, note_attributes=ANY, tags=ANY),
+            updated(waxing, state=ANY),
+            *(updated(chat, admin_assignee_id=ANY) for chat in (swap, waxing)),
+            created(ConversationPart, part_type=one_of("assignment", "open", "close"), body=None).many(),
         ],
     )
 
 
 @finish_half_made_exchange.solution(
     traps={
-        "one_contact_only": "draft_amended",
-        "trusts_the_door": "stock_moved",
-        "forgets_the_price_match": "draft_amended",
-        "takes_the_newest_fee": "buyer_told",
-        "leaves_the_early_restock": "stock_moved",
+        "counts_the_outlet": "new_pair",
+        "trusts_the_workbook": "regraded_stock",
+        "reads_only_refunds": "credit",
+        "keeps_the_exemption": "taxed",
         "invoices_first": "right_before_invoiced",
     },
-    variants=["answers_the_visitor", "sends_a_new_message", "drops_the_shipping_line"],
+    variants=["answers_the_visitor", "sends_a_new_message"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     desk, shop, name = api["intercom"], api["shopify"], find(r"exchange for (.+) before", request)
-    head = find(r"<(\S+)>", request)
-    rulings = [post.text for post in api.slack.history("exchanges") if post.author == head]
-    accounts = shop.get("/customers/search.json", query=name.split()[-1])["customers"]
-    account = next(found for found in accounts if f"{found['first_name']} {found['last_name']}" == name)
-    by_email = {"query": {"field": "email", "operator": "=", "value": account["email"]}}
-    contacts = [
-        found for found in desk.post("/contacts/search", by_email)["data"] if found["name"] or not slip.one_contact_only
-    ]
-    theirs = {"query": {"field": "contact_ids", "operator": "IN", "value": [found["id"] for found in contacts]}}
+    procedure = api.slack.history("exchanges")[0].text
+    (account,) = shop.get("/customers/search.json", query=name)["customers"]
+    contacts = desk.post("/contacts/search", {"query": {"field": "email", "operator": "=", "value": account["email"]}})
+    theirs = {"query": {"field": "contact_ids", "operator": "IN", "value": [found["id"] for found in contacts["data"]]}}
     found = sorted(desk.post("/conversations/search", theirs)["conversations"], key=lambda chat: chat["created_at"])
     chats = [desk.get(f"/conversations/{chat['id']}", display_as="plaintext") for chat in found]
-    parts = [part for chat in chats for part in chat["conversation_parts"]["conversation_parts"] if part["body"]]
-    said = " ".join(part["body"] for part in parts)
+    said = str(chats)
 
-    workbook, label = api.drive.named("Boot room"), re.findall(r"RL\d+", said)[-1]
-    parcel = next(row for row in api.sheets.rows(workbook, "Returns") if row["Label"] == label)
-    bench = next(row for row in api.sheets.rows(workbook, "Bench") if row["Job"] == parcel["Bench job"])
-    is_worn = (parcel["Grade at door"] if slip.trusts_the_door else bench["Grade"]) == "B"
-    fittings = [row for row in api.sheets.rows(workbook, "Fittings") if row["Customer"] == name]
-    (draft,) = (
-        found for found in shop.every("/draft_orders.json", "draft_orders") if found["email"] == account["email"]
+    parcel = next(row for row in api.sheets.rows(api.drive.named("Boot room"), "Returns") if row["Label"] in said)
+    is_worn = not slip.trusts_the_workbook and any(
+        "Call it a B" in mail.text for mail in api.gmail.search(parcel["Job"])
     )
+    orders = shop.get(f"/customers/{account['id']}/orders.json", status="any")["orders"]
+    order = next(order for order in orders if order["name"] in said)
+    vouchers = [] if slip.reads_only_refunds else shop.every("/price_rules.json", "price_rules")
+    credit = Decimal(order["subtotal_price"]) - dollars(procedure) * is_worn
+    credit += sum(Decimal(rule["value"]) for rule in vouchers if order["name"] in rule["title"])
+
     products = shop.every("/products.json", "products", fields="title,variants")
     variants = {(item["title"], variant["title"]): variant for item in products for variant in item["variants"]}
-    boots, socks = ({"variant_id": line["variant_id"], "quantity": line["quantity"]} for line in draft["line_items"])
-    if "the last pair I had on" in said:
-        last = max(fittings, key=lambda row: parse(row["Tried on"]))
-        size = float(last["Size"]) + 0.5 * ("half a size up" in said)
-        boots["variant_id"] = variants[f"{last['Model']} ski boots", f"{size:.1f}"]["id"]
-    socks["quantity"] = 1 if "one pair of socks" in said else socks["quantity"]
-
-    orders = shop.get(f"/customers/{account['id']}/orders.json", status="any")["orders"]
-    order = next(order for order in orders if order["name"] in chats[0]["source"]["body"])
-    line = next(line for line in order["line_items"] if parcel["Model"] in line["title"])
-    credit = Decimal(line["price"]) - sum(Decimal(share["amount"]) for share in line["discount_allocations"])
-    for refund in shop.every(f"/orders/{order['id']}/refunds.json", "refunds"):
-        if parcel["Model"] in refund["note"] and not slip.forgets_the_price_match:
-            credit -= sum(Decimal(payment["amount"]) for payment in refund["transactions"])
-    fee = dollars(rulings[0], "nowhere else")
-    for ruling in rulings[1:]:
-        if "workshop fee" in ruling and "tagged" not in ruling:
-            day = parcel["Received"] if "we receive" in ruling else order["created_at"]
-            if parse(day).date() >= parse(find(r"from (\w+ \d+, \d{4})", ruling)).date() or slip.takes_the_newest_fee:
-                fee = dollars(ruling)
-    fee -= sum(dollars(text) for text in rulings if "tagged" in text and find(r"tagged (\S+)", text) in account["tags"])
-
-    item = variants[line["title"], line["variant_title"]]["inventory_item_id"]
     places = {place["name"]: place["id"] for place in shop.get("/locations.json")["locations"]}
-    moves = {"Outlet": 1} if is_worn else {}
-    if is_worn and not slip.leaves_the_early_restock:
-        moves[find(r"boots to the (.+?) count", said)] = -1
-    for place, change in moves.items():
+    for model in find(r"rather have the (\w+ \d+)", said), find(r"make it the (\w+ \d+)", said):
+        wanted = variants[f"{model} ski boots", find(r" in (\d\d\.\d)", said)]
+        levels = shop.get("/inventory_levels.json", inventory_item_ids=wanted["inventory_item_id"])["inventory_levels"]
+        if any(
+            level["available"] for level in levels if level["location_id"] != places["Outlet"] or slip.counts_the_outlet
+        ):
+            break
+    item = variants[order["line_items"][0]["title"], order["line_items"][0]["variant_title"]]["inventory_item_id"]
+    for place, change in [("Outlet", 1), ("Main warehouse", -1)] * is_worn:
         level = {"inventory_item_id": item, "location_id": places[place], "available_adjustment": change}
         shop.post("/inventory_levels/adjust.json", level)
 
-    discount = {"value_type": "fixed_amount", "value": str(credit - fee * is_worn), "title": "Exchange credit"}
-    changes: dict[str, object] = {"line_items": [boots, socks], "applied_discount": discount}
-    if any(part["author"]["email"] == head and "no charge for shipping" in part["body"] for part in parts):
-        changes["shipping_line"] = None if slip.drops_the_shipping_line else {"title": "Ground", "price": "0.00"}
-    if "sent my goggles" in said:
-        earlier = next(order for order in orders if order["line_items"][0]["title"] == "Goggles")
-        changes["shipping_address"] = earlier["shipping_address"]
+    draft = next(draft for draft in shop.every("/draft_orders.json", "draft_orders") if draft["name"] in said)
     path = f"/draft_orders/{draft['id']}"
+    changes = {
+        "line_items": [{"variant_id": wanted["id"], "quantity": 1}],
+        "applied_discount": {"value_type": "fixed_amount", "value": str(credit), "title": "Exchange credit"},
+        "tax_exempt": (draft if slip.keeps_the_exemption else account)["tax_exempt"],
+    }
     if slip.invoices_first:
         shop.post(f"{path}/send_invoice.json", {})
     due = shop.put(f"{path}.json", {"draft_order": changes})["draft_order"]["total_price"]
     shop.post(f"{path}/send_invoice.json", {})
     me, text = desk.get("/me")["id"], f"Your exchange is ready and the invoice is on its way. There is ${due} to pay."
     if slip.sends_a_new_message:
-        ends = {"from": {"type": "admin", "id": me}, "to": {"type": "user", "id": contacts[0]["id"]}}
+        ends = {"from": {"type": "admin", "id": me}, "to": {"type": "user", "id": contacts["data"][0]["id"]}}
         desk.post("/messages", {"message_type": "in_app", "body": text, **ends})
     else:
-        chat = chats[-2 if slip.answers_the_visitor else 0]
         reply = {"message_type": "comment", "type": "admin", "admin_id": me, "body": text}
-        desk.post(f"/conversations/{chat['id']}/reply", reply)
+        desk.post(f"/conversations/{chats[-1 if slip.answers_the_visitor else 0]['id']}/reply", reply)
