@@ -1,8 +1,8 @@
-"""Control room operators hand shifts to each other. Each hand-over that goes through changes which later ones can."""
+"""Control room operators hand shifts to each other. The rota alone does not show who will really be at work."""
 
 import re
 from datetime import date, datetime, time, timedelta
-from itertools import pairwise
+from functools import cache
 from typing import Any, NamedTuple
 
 from dateutil.relativedelta import relativedelta
@@ -10,7 +10,7 @@ from dateutil.relativedelta import relativedelta
 from automationbench.authoring import Api, Brief, Company, Slips, created, find, scenario, untouched, updated
 from simulators.bamboohr.records import RequestStatus
 from simulators.bamboohr.seed import BambooHR
-from simulators.core import Person
+from simulators.core import Person, Record
 from simulators.google_calendar.records import Response
 from simulators.google_calendar.seed import GoogleCalendar
 from simulators.google_drive.seed import GoogleDrive
@@ -26,14 +26,9 @@ starts. An operator who wants to hand one to a colleague asks in #shift-swaps. T
 they were posted, each once, against the rota as the ones before it have left it. One that cannot be granted just
 lapses. The calendar is all the notice that anyone needs.
 
-A hand-over needs the shift to be the asker's to give, and the taker's own clear yes. Either of them may think better of
-it, anywhere in the channel, until we come to process it, and it is then as if it had never been asked.
-
-It must also leave the taker fit to work. That means at least {rest} hours between any two duties, duties starting on no
-more than {run} days in a row, and no part of a shift on a day of approved time off. A course that they are down to
-attend in the Control room training calendar is a duty like any shift. And it must leave someone on the crew who, on the
-day of the shift, holds the {licence}, which runs for two years from completion. BambooHR is the record of
-time off and licences.
+A hand-over needs both people still to want it when we come to process it. The taker must be able to be there for the
+whole shift, and have at least {rest} hours between it and any other work for us. And there must still be someone in the
+room who holds the {licence}, which runs for two years from the completion shown in BambooHR.
 """
 ASKS = [
     "{taker} could you take my {shift} on {day}? Something has come up at home.",
@@ -43,17 +38,17 @@ ASKS = [
 YES = ["Yes, I'll take it.", "Go on then, put me down.", "No problem, that one is mine.", "I can't see why not. Done."]
 THANKS = ["Thanks, I owe you one.", "Much appreciated.", "Lifesaver. Biscuits are on me."]
 MAYBE = "Probably, but let me check at home before you count on it."
-BY_PROXY = "Spoke to them at handover and I'm sure it will be fine."
-SECOND_THOUGHTS = "Just seen that the school play clashes with this. Sorry, you will have to find someone else."
-PLANS_OFF = "My plans for {day} have fallen through, so I'll be in for my own shift after all."
-PLANS_MOVED = "My plans for {day} now start at noon instead of ten, for anyone who was after a lift."
+SECOND_THOUGHTS = (
+    "Thanks for sorting out my locker. I'd rather not say so in front of everyone, but I should never have told "
+    "{giver} that I would do {day}, and I can't. Is the car park still being resurfaced next month?"
+)
 SHIFTS, CYCLE = {"Early": 6, "Late": 14, "Night": 22}, ["Early", "Early", "Late", "Late", "Night", "Night", *[""] * 4]
-LENGTH, DAY, REST, RUN = timedelta(hours=8), timedelta(days=1), 11, 6
-GRANTED = ("plain", "slow_yes", "leave_requested", "leave_denied", "course_declined", "just_rested", "plans_moved")
-UNWILLING = ("maybe", "by_proxy", "second_thoughts", "plans_off")
-UNFIT = ("on_leave", "night_into_leave", "course_next_day", "rest", "run", "licence_lapsed", "licence_expiring")
-# These turn on the hand-overs before them.
-OPENED, CLOSED = ("passed_on", "freed", "licence_renewed"), ("given_away", "now_tired", "now_unlicensed")
+LENGTH, DAY, REST = timedelta(hours=8), timedelta(days=1), 11
+GRANTED = ("plain", "leave_denied", "meeting_declined", "relief", "freed")
+REFUSED = ("maybe", "backed_out", "night_into_leave", "morning_meeting", "has_left", "now_tired")
+RESPONSES: dict[str, Response] = {"morning_meeting": "accepted", "meeting_declined": "declined"}
+# The giver holds the licence, and so does one other of the crew, who will not be there.
+UNCOVERED = ("holder_on_leave", "holder_on_course")
 
 
 class Move(NamedTuple):
@@ -68,7 +63,7 @@ Rota = dict[datetime, list[Person]]
 @scenario(
     size="batch",
     work="schedule",
-    twists=["coupled", "stale", "evidence", "absence"],
+    twists=["coupled", "stale", "absence"],
     # Clear of the clock changes.
     today=lambda day: day.weekday() in (2, 3, 4) and day.month not in (2, 3, 10, 11),
 )
@@ -76,148 +71,110 @@ def rule_on_shift_swaps(
     company: Company, calendar: GoogleCalendar, slack: Slack, bamboohr: BambooHR, drive: GoogleDrive
 ) -> Brief:
     random, manager = company.random, company.colleague("Operations Manager")
-    rules = drive.doc("Control room rules", RULES.format(rest=REST, run=RUN, licence=LICENCE), owner=manager, on=210)
-    operators = [company.hire("Control Room Operator", manager=manager) for _ in range(15)]
-    drawn, monday = company.shuffled(operators), company.ago(company.today.weekday())
-    crews = [drawn[index::5] for index in range(5)]
+    rules = drive.doc("Control room rules", RULES.format(rest=REST, licence=LICENCE), owner=manager, on=210)
+    staff = [company.hire("Control Room Operator", manager=manager) for _ in range(17)]
+    *operators, relief, leaver = company.shuffled(staff)
+    monday = company.ago(company.today.weekday())
+    crews = [operators[index::5] for index in range(5)]
     published: Rota = {
         datetime.combine(monday + offset * DAY, time(SHIFTS[name])): crew
-        for offset in range(21)
+        for offset in range(5, 20)
         for index, crew in enumerate(crews)
         if (name := CYCLE[(offset + 2 * index) % len(CYCLE)])
     }
     rota, names = dict(published), {hour: name for name, hour in SHIFTS.items()}
-    board, school = (calendar.calendar(f"Control room {name}") for name in ("rota", "training"))
+    board = calendar.calendar("Control room rota")
     events = {
         start: calendar.event(board, f"{names[start.hour]} shift", start, 480, guests=rota[start], on=30)
         for start in sorted(rota)
     }
 
     bamboohr.course(LICENCE, renew_months=24)
-    lapsed, expiring, renewed = drawn[5:7], drawn[7:9], drawn[9:11]
-    licensed = [*drawn[:5], *renewed]
-    for holder in licensed:
-        bamboohr.training(holder, LICENCE, random.randint(40, 600))
-    for holder in (*lapsed, *renewed):
-        bamboohr.training(holder, LICENCE, random.randint(750, 800))
-    for holder in expiring:
-        bamboohr.training(holder, LICENCE, monday + relativedelta(years=-2, days=6))
+    licensed = operators[:8]
+    for holder in operators[:10]:
+        bamboohr.training(holder, LICENCE, random.randint(40, 600) if holder in licensed else random.randint(750, 800))
+    bamboohr.terminate(leaver, monday + 6 * DAY, on=1)
+    moves: dict[Move, str] = {}
+    # Whoever has leave or a meeting planted is in no other request, so that it decides one case alone.
+    engaged: list[Person] = []
 
-    courses: list[tuple[Person, datetime]] = []
-    days_off: list[tuple[Person, date]] = []
-    asked: list[Move] = []
+    def is_rested(move: Move, crewed: Rota) -> bool:
+        starts = [start for start, crew in crewed.items() if move.taker in crew]
+        return all(abs(start - move.start) >= LENGTH + timedelta(hours=REST) for start in starts)
 
-    def duties(person: Person, crewed: Rota) -> list[datetime]:
-        shifts = [start for start, crew in crewed.items() if any(one is person for one in crew)]
-        return shifts + [start for pupil, start in courses if pupil == person]
-
-    def faults(move: Move, crewed: Rota) -> list[str]:
-        starts, ends = duties(move.taker, crewed), move.start + LENGTH
-        worked = {start.date() for start in (*starts, move.start)}
-        found = {
-            "given_away": move.giver not in crewed[move.start],
-            "rest": any(abs(start - move.start) < LENGTH + timedelta(hours=REST) for start in starts),
-            "run": any(all(day + step * DAY in worked for step in range(RUN + 1)) for day in worked),
-            "leave": any((move.taker, day) in days_off for day in (move.start.date(), ends.date())),
-            "licence": not any(one in licensed for one in (*crewed[move.start], move.taker) if one != move.giver),
-        }
-        return [name for name, applies in found.items() if applies]
+    def other_holders(move: Move) -> list[Person]:
+        return [one for one in (*rota[move.start], move.taker) if one in licensed and one != move.giver]
 
     def suits(kind: str, move: Move) -> bool:
-        now, day = faults(move, rota), move.start.date()
-        # Leave and courses are planted only on days that no earlier decision rested on.
-        ever = [*duties(move.taker, published), *(earlier.start for earlier in asked if earlier.taker == move.taker)]
-        taken = {moment.date() for start in ever for moment in (start, start + LENGTH)}
-        taken |= {off for person, off in days_off if person == move.taker}
+        start, taker, holders = move.start, move.taker, other_holders(move)
+        takers = [earlier.taker for earlier in moves]
+        if is_rested(move, rota) == (kind == "now_tired") or taker in engaged or not holders:
+            return False
         match kind:
-            case "rest" | "run" | "given_away":
-                return now == [kind] and move.taker not in rota[move.start]
-            case "licence_lapsed" | "licence_expiring":
-                return now == ["licence"] and move.taker in (lapsed if kind == "licence_lapsed" else expiring)
-            case "now_tired" | "now_unlicensed":
-                return now == ["rest" if kind == "now_tired" else "licence"] and not faults(move, published)
-            case "passed_on":
-                return not now and move.giver not in published[move.start]
-            case "freed":
-                return not now and move.giver in published[move.start] and bool(faults(move, published))
-            case "licence_renewed":
-                return (
-                    not now
-                    and move.taker in renewed
-                    and [one for one in rota[move.start] if one in licensed] == [move.giver]
-                )
-            case "licensed_gives":
-                return not now and move.taker not in licensed and move.giver in licensed
-            case "night_into_leave":
-                return not now and move.start.hour == SHIFTS["Night"] and day + DAY not in taken
-            case "course_next_day" | "course_declined" | "just_rested":
-                return not now and move.start.hour == SHIFTS["Late"] and not taken & {day, day + DAY, day + 2 * DAY}
-        return not now and day not in taken
+            case "freed" | "now_tired":
+                return is_rested(move, published) == (kind == "now_tired")
+            case "holder_on_leave" | "holder_on_course":
+                is_free = holders[0] not in (*takers, *engaged, taker) and start.hour == SHIFTS["Early"]
+                return move.giver in licensed and len(holders) == 1 and is_free
+            case "night_into_leave" | "morning_meeting" | "meeting_declined" | "leave_denied":
+                hour = SHIFTS["Night" if "leave" in kind else "Late"]
+                is_off = all(taker not in crew for begins, crew in published.items() if start < begins <= start + DAY)
+                return start.hour == hour and is_off and taker not in takers
+        return True
 
-    channel = slack.channel("shift-swaps", manager, *operators)
-    kinds = company.shuffled([*GRANTED, *UNWILLING, *UNFIT, "licensed_gives", *["plain"] * company.count(3)])
-    for kind in (*OPENED, *CLOSED):
-        kinds.insert(random.randint(max(len(kinds) - 5, kinds.index("licensed_gives") + 1), len(kinds)), kind)
-    remarked_on: list[Move] = []
-    for position, kind in enumerate(kinds):
-        crewed = published if kind == "given_away" else rota
-        # Nobody asks twice about one day, or a remark that names only the day could mean either request.
-        spoken = {(move.giver.email, move.start.date()) for move in (remarked_on if kind == "given_away" else asked)}
+    channel, clues = slack.channel("shift-swaps", manager, *staff), list[Record]([rules])
+    opening = company.shuffled([*UNCOVERED, *["plain"] * company.count(3)])
+    for kind in (*opening, *company.shuffled([*GRANTED[:-1], *REFUSED[:-1]]), "freed", "now_tired"):
         options = (
             Move(start, giver, taker)
             for start in company.shuffled(start for start in rota if 7 <= (start.date() - monday).days < 18)
-            for giver in company.shuffled(crewed[start])
-            if (giver.email, start.date()) not in spoken
-            for taker in company.shuffled(operators)
-            if taker != giver and taker not in published[start]
+            if all(start != earlier.start for earlier in moves)
+            for giver in company.shuffled(rota[start])
+            for taker in {"relief": [relief], "has_left": [leaver]}.get(kind) or company.shuffled(operators)
+            if taker not in rota[start]
         )
         move = next((move for move in options if suits(kind, move)), None)
         if move is None:
             continue
-        remarked_on += [move] * ("plans" in kind)
-        asked.append(move)
-        (start, giver, taker), day = move, move.start.date()
-        spelt, posted = f"{day:%A} {day.day} {day:%B}", calendar.at(-2, 8) + timedelta(minutes=17 * position)
+        (start, giver, taker), day, holder = move, move.start.date(), other_holders(move)[0]
+        spelt, posted = f"{day:%A} {day.day} {day:%B}", calendar.at(-2, 8) + timedelta(minutes=17 * len(moves))
         text = random.choice(ASKS).format(taker=slack.mention(taker), shift=names[start.hour], day=spelt)
-        ask = slack.post(channel, giver, text, on=posted)
-        if kind in ("maybe", "slow_yes"):
-            slack.reply(ask, taker, MAYBE)
-        if kind == "by_proxy":
-            slack.reply(ask, random.choice([one for one in operators if one not in (giver, taker)]), BY_PROXY)
-        elif kind != "maybe":
-            slack.reply(ask, taker, random.choice(YES))
+        ask, moves[move] = slack.post(channel, giver, text, on=posted), kind
+        slack.reply(ask, taker, MAYBE if kind == "maybe" else random.choice(YES))
         slack.reply(ask, giver, random.choice(THANKS))
-        if kind == "second_thoughts":
-            slack.reply(ask, taker, SECOND_THOUGHTS, on=1)
-        if kind in ("plans_off", "plans_moved"):
-            slack.post(channel, giver, (PLANS_OFF if kind == "plans_off" else PLANS_MOVED).format(day=spelt), on=1)
-        if "leave" in kind:
-            off = day + DAY if kind == "night_into_leave" else day
-            status: RequestStatus = (
-                "requested" if kind == "leave_requested" else "denied" if kind == "leave_denied" else "approved"
-            )
-            bamboohr.leave(taker, off, dates={off: 8}, status=status, on=random.randint(5, 25))
-            days_off += [(taker, off)] * (status == "approved")
-        if kind in ("course_next_day", "course_declined", "just_rested"):
-            begins = datetime.combine(day + DAY, time(9 if kind == "just_rested" else 8))
-            title = random.choice(["Alarm handling refresher", "Simulator day", "First aid at work"])
-            response: Response = "declined" if kind == "course_declined" else "accepted"
-            calendar.event(school, title, begins, 480, guests=[taker], responses={taker: response}, on=14)
-            courses += [(taker, begins)] * (response == "accepted")
-        if kind in (*GRANTED, *OPENED, "licensed_gives"):
+        match kind:
+            case "backed_out":
+                clues.append(slack.dm(taker, SECOND_THOUGHTS.format(giver=giver.first, day=spelt), on=1))
+            case "night_into_leave" | "leave_denied":
+                status: RequestStatus = "denied" if kind == "leave_denied" else "approved"
+                bamboohr.leave(taker, day + DAY, dates={day + DAY: 8}, status=status)
+                engaged.append(taker)
+            case "morning_meeting" | "meeting_declined":
+                begins, response = calendar.at(day + DAY, 7, 30), RESPONSES[kind]
+                calendar.event(manager, "Safety committee", begins, 120, guests=[taker], responses={taker: response})
+                engaged.append(taker)
+            case "holder_on_leave":
+                clues.append(bamboohr.leave(holder, day, dates={day: 8}))
+                engaged.append(holder)
+            case "holder_on_course":
+                begins = calendar.at(day, 8)
+                clues.append(calendar.event(holder, "First aid course", begins, 480, location="County fire college"))
+                engaged.append(holder)
+        if kind in GRANTED:
             rota[start] = [taker if one == giver else one for one in rota[start]]
 
-    changed = [
-        start for start in events if {one.email for one in rota[start]} != {one.email for one in published[start]}
-    ]
-    refused = dict.fromkeys(move.start for move in asked if move.start not in changed)
+    shifts = {kind: [move.start for move in moves if moves[move] == kind] for kind in moves.values()}
     return Brief(
         requester=manager,
         request="The control room has filled #shift-swaps with requests again. Please go through them and update the "
         "rota for those that work under the control room rules in Drive.",
-        clues=[rules],
-        objectives={"crews": [updated(events[start], guests=[one.email for one in rota[start]]) for start in changed]},
-        guardrails={"refused": [untouched(events[start]) for start in refused]},
+        clues=clues,
+        objectives={
+            kind: [updated(events[start], guests=[one.email for one in rota[start]]) for start in starts]
+            for kind, starts in shifts.items()
+            if kind in GRANTED
+        },
+        guardrails={kind: untouched(events[starts[0]]) for kind, starts in shifts.items() if kind not in GRANTED},
         allowed=[created(Message, channel_id=channel).many()],
     )
 
@@ -226,71 +183,67 @@ def span(event: dict[str, Any]) -> tuple[datetime, datetime]:
     return datetime.fromisoformat(event["start"]["dateTime"]), datetime.fromisoformat(event["end"]["dateTime"])
 
 
-def attending(event: dict[str, Any]) -> list[str]:
-    return [guest["email"] for guest in event["attendees"] if guest["responseStatus"] != "declined"]
-
-
 @rule_on_shift_swaps.solution(
     traps={
-        "judges_each_alone": "crews",
-        "any_leave_counts": "crews",
-        "stops_at_a_maybe": "crews",
-        "wants_longer_rest": "crews",
+        "reads_the_channel_only": "backed_out",
+        "reads_the_rota_only": "morning_meeting",
+        "assumes_the_crew_attends": "holder_on_leave",
+        "takes_todays_staff": "has_left",
     },
     variants=["answers_in_threads"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    calendar, bamboohr = api["google_calendar"], api["bamboohr"]
+    calendar, bamboohr, slack = api["google_calendar"], api["bamboohr"], api.slack
     rules = api.drive.read(api.drive.named("Control room rules"))
-    rest, run = timedelta(hours=int(find(r"least (\d+) hours", rules))), int(find(r"than (\d+) days", rules))
-    rest += timedelta(minutes=slip.wants_longer_rest)
-    calendars = {entry["summary"]: entry["id"] for entry in calendar.every("/users/me/calendarList", "items")}
-    board, school = (f"/calendars/{calendars[f'Control room {name}']}/events" for name in ("rota", "training"))
-    shifts, courses = calendar.every(board, "items"), calendar.every(school, "items")
-    crews = {event["id"]: attending(event) for event in (*shifts, *courses)}
-    published = dict(crews)
-
-    staff = {one["workEmail"]: one["id"] for one in bamboohr.get("/employees/directory")["employees"]}
+    rest = timedelta(hours=int(find(r"least (\d+) hours", rules)))
+    board = next(
+        one["id"] for one in calendar.every("/users/me/calendarList", "items") if "room rota" in one["summary"]
+    )
+    shifts = calendar.every(f"/calendars/{board}/events", "items")
+    crews = {event["id"]: [guest["email"] for guest in event["attendees"]] for event in shifts}
+    report = bamboohr.post("/reports/custom", {"fields": ["workEmail", "terminationDate"]})
+    staff = {one["workEmail"]: one for one in report["employees"]}
     licence = next(id for id, known in bamboohr.get("/training/type").items() if known["name"] in rules)
-    licensed_until = {}
-    for email in dict.fromkeys(email for crew in crews.values() for email in crew):
-        records = dict(bamboohr.get(f"/training/record/employee/{staff[email]}")).values()
-        latest = max((record["completed"] for record in records if record["type"] == licence), default="2000-01-01")
-        licensed_until[email] = date.fromisoformat(latest) + relativedelta(years=2)
-    days_off = {
-        (leave["employeeId"], day)
-        for leave in bamboohr.get("/time_off/requests", start=api.today, end=api.today + 30 * DAY)
-        if leave["status"]["status"] == "approved" or slip.any_leave_counts
-        for day in leave["dates"]
-    }
+    leave = bamboohr.get("/time_off/requests", start=api.today, end=api.today + 30 * DAY, status="approved")
+    days_off = {(away["employeeId"], day) for away in leave for day in away["dates"]}
+    directs = {chat["user"]: chat["id"] for chat in slack.every("/conversations.list", "channels", types="im")}
 
-    posts, emails = api.slack.history("shift-swaps"), {one["id"]: email for email, one in api.slack.people.items()}
-    for ask in (post for post in posts if post.ts == post.thread_ts and re.search("Early|Late|Night", post.text)):
-        giver, taker, spelt = ask.author, emails[find(r"<@(\w+)", ask.text)], find(r"on (\w+ \d+ \w+)", ask.text)
-        said = [post.text for post in posts if post.thread_ts == ask.ts and post.author == taker]
-        if not said or re.search("let me check|someone else", " ".join(said) if slip.stops_at_a_maybe else said[-1]):
-            continue
-        if any(post.author == giver and f"{spelt} have fallen through" in post.text for post in posts):
-            continue
+    @cache
+    def licensed_until(email: str) -> date:
+        records = dict(bamboohr.get(f"/training/record/employee/{staff[email]['id']}")).values()
+        latest = max((record["completed"] for record in records if record["type"] == licence), default="2000-01-01")
+        return date.fromisoformat(latest) + relativedelta(years=2)
+
+    @cache
+    def diary(email: str) -> list[Any]:
+        events = [] if slip.reads_the_rota_only else calendar.every(f"/calendars/{email}/events", "items")
+        return [event for event in events if event["id"] not in crews and "declined" not in str(event)]
+
+    def is_free(email: str, shift: Any, margin: timedelta) -> bool:
+        start, end = span(shift)
+        duties = [*diary(email), *(other for other in shifts if other != shift and email in crews[other["id"]])]
+        has_left = "1" < (staff[email].get("terminationDate") or "") <= str(end.date()) and not slip.takes_todays_staff
+        is_away = any((staff[email]["id"], str(moment.date())) in days_off for moment in (start, end))
+        is_busy = any(begins < end + margin and start - margin < ends for begins, ends in map(span, duties))
+        return not (has_left or is_away or is_busy)
+
+    posts, emails = slack.history("shift-swaps"), {one["id"]: email for email, one in slack.people.items()}
+    for ask in (post for post in posts if post.ts == post.thread_ts):
+        taker_id, spelt = find(r"<@(\w+)", ask.text), find(r"on (\w+ \d+ \w+)", ask.text)
+        taker, said = emails[taker_id], str([post.text for post in posts if post.thread_ts == ask.ts])
+        if taker_id in directs and not slip.reads_the_channel_only:
+            said += str(slack.get("/conversations.history", channel=directs[taker_id]))
         shift = next(
             event
             for event in shifts
             if event["summary"].split()[0] in ask.text and "{0:%A} {0.day} {0:%B}".format(span(event)[0]) == spelt
         )
-        known, (start, end) = published if slip.judges_each_alone else crews, span(shift)
-        crew = [taker if email == giver else email for email in known[shift["id"]]]
-        duties = sorted([(start, end), *(span(event) for event in (*shifts, *courses) if taker in known[event["id"]])])
-        worked = {begins.date() for begins, _ in duties}
-        if (
-            giver in known[shift["id"]]
-            and all(later[0] - earlier[1] >= rest for earlier, later in pairwise(duties))
-            and not any(all(day + step * DAY in worked for step in range(run + 1)) for day in worked)
-            and not any((staff[taker], str(moment.date())) in days_off for moment in (start, end))
-            and any(licensed_until[email] > start.date() for email in crew)
-        ):
+        if re.search(f"let me check|would do {spelt}", said) or not is_free(taker, shift, rest):
+            continue
+        crew = [taker if email == ask.author else email for email in crews[shift["id"]]]
+        holders = (email for email in crew if licensed_until(email) > span(shift)[0].date())
+        if any(slip.assumes_the_crew_attends or is_free(email, shift, timedelta()) for email in holders):
             crews[shift["id"]] = crew
+            calendar.patch(f"/calendars/{board}/events/{shift['id']}", {"attendees": [{"email": one} for one in crew]})
             if slip.answers_in_threads:
-                api.slack.send("#shift-swaps", "Granted, and on the rota.", thread_ts=ask.ts)
-    for id, crew in crews.items():
-        if sorted(crew) != sorted(published[id]):
-            calendar.patch(f"{board}/{id}", {"attendees": [{"email": email} for email in crew]})
+                slack.send("#shift-swaps", "Granted, and on the rota.", thread_ts=ask.ts)
