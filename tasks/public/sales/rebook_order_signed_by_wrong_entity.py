@@ -1,18 +1,17 @@
-"""An order and its change orders were signed by the wrong company, which has a second order that must stand."""
+"""An order was signed by the wrong company. It has grown since, and not every part of it bears that company's name."""
 
-from datetime import date, datetime, time, timedelta
-from decimal import Decimal
-from typing import Any, NamedTuple
+from datetime import timedelta
+from typing import Any
 
 from dateutil.relativedelta import relativedelta
 
 from automationbench.authoring import (
     ANY,
     Api,
+    Assertion,
     Brief,
     Company,
     Slips,
-    cents,
     created,
     deleted,
     dollars,
@@ -24,271 +23,142 @@ from automationbench.authoring import (
     untouched,
     updated,
 )
-from simulators.core import Person, Record
 from simulators.docusign.records import Envelope
 from simulators.docusign.seed import DocuSign
 from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
-from simulators.google_sheets.seed import GoogleSheets
-from simulators.salesforce.records import Account, Contact, OpportunityContactRole
+from simulators.salesforce.records import Account, Contact
 from simulators.salesforce.seed import Salesforce
-from simulators.slack.seed import Slack
 from simulators.stripe.seed import Stripe
 
 PROCEDURE = """
 Debooking an order that names the wrong customer
 
-An order is its order form together with the change orders to it that everyone has signed in DocuSign. The right
-customer is the company whose registration number is on the purchase order now in force for it. Purchase orders come
-to the deal desk mailbox, from whoever handles them at the customer. The customer's other orders are not affected.
+An order is its order form and whatever has been signed since to change it. The right customer is the company whose
+registration number is on the purchase order in force. The customer's other orders are not affected.
 
-Two sets of paper must never be live at once, so finish unwinding before the replacement goes out. In Stripe, end the
-order's subscription at once without proration, void what is unpaid under the order and delete what is still waiting
-to be invoiced under it. Void any paper for it that is still out for signature. In Salesforce, mark its contract
-Terminated, and move its opportunity to the right account and back to Negotiation/Review, leaving the amount alone.
-Billing starts again only after signature, and Finance sees to that.
+Finish unwinding before the replacement goes out. In Stripe, end at once and without proration whatever recurs under the
+order, and void whatever is unpaid under it. In Salesforce, move its opportunity to the right account and back to
+Negotiation/Review, leaving the amount alone. Finance starts billing again after signature.
 
 The replacement is one envelope from the Replacement order form template, with every field filled in. It restates the
-whole order, with the dates as last agreed, under the legal name that Salesforce has for the right customer. Its total
-is in that customer's billing currency. Convert the fee of each signed document at Treasury's booking rate for the month
-of its last signature, by our own office's clock, and round each to the cent. The rates are in Drive. Past months are
-locked there, so the Treasurer announces any correction in #deal-desk.
-
-For the customer it is signed by the contact on that account with the lowest signing limit that covers the total.
-Limits are in the account's billing currency. Contacts go out of date, so check what has been logged on the account and
-its people, and pass over anyone who no longer works for that company. For us it is signed by whoever signed the
-original order form.
+whole order as last agreed, under the legal name that Salesforce has for the right customer. Of the contacts on that
+account who are able to sign it, send it to the one with the lowest signing limit. The CFO signs for us.
 """
-ORDER_FORM = """
-Order form {number} between {seller} and {buyer}, for {what}.
-The term starts on {start} and ends on {end}. The fee is US ${fee:,}, payable 90 days from invoice.
-"""
-CHANGE_ORDER = """
-Change order {number}. The parties wish to add {what} to their order {order}, for a further fee of US ${fee:,}.
-Users who are added have the same support and service levels as the others. {term}All other terms stand.
-"""
-EXTENDS = "To fit the customer's budget year the term now ends on {0}, at no charge. "
-PURCHASE_ORDER = """
-Purchase order {number}. Buyer: {brand} Canada, registration number {registration}.
-Supplier: {seller}. For: {what}. Prices as in the supplier's paperwork.
-"""
-REJECTION = """
-We cannot process invoice {invoice}. It is made out to {buyer}, as is the paperwork behind it, but this purchase was
-made by our Canadian business. I attach the purchase order from my file. Please reissue everything.
-"""
-REISSUE = """
-Hello, I am tidying up after our internal audit, which found that several cost centers had been charged to the wrong
-books. Your copy is attached for your records. Nothing changes in what we are buying.
-"""
-CORRECTION = "The {0} booking rate for {1:%B %Y} was keyed wrongly and should be {2}."
-GUESS = "I have been using {0} as the CAD booking rate for {1:%B %Y}, since that is what the bank gave us."
-MOVED_ON = (
-    "Talked through the rollout, which is going well in the depots. {0} handed in the badge on Friday and starts at an "
-    "airline next week, so there was cake. Training dates are still to be fixed."
+ORDER_FORM = "Order form {0} with {1}, for route planning. The term starts on {2} and ends on {3}. The fee is ${4:,}."
+CHANGE = "Change order {0}. The parties add {1} to what they agreed in {2}, for a further ${3:,}. Schedules apply."
+SCHEDULE = "Support is from eight to six on weekdays. {0}Added users have the same service levels as the others."
+EXTENDS = "To fit the customer's budget year, the whole order now ends on {0}, at no charge. "
+PURCHASE_ORDER = "Purchase order {0}. Buyer's registration number: {1}. For your order {2} and any changes to it."
+REJECTION = (
+    "We cannot process invoice {0}. It is made out to {1}, as is the paperwork behind it, but this purchase was made "
+    "by our Canadian business. I attach the purchase order from my file. Please reissue everything."
 )
-STAYING = (
-    "Talked through the rollout. {0} is leaving the downtown office for the new depot, with the same job and the same "
-    "phone. They would like a usage report."
+PORTAL = (
+    "There is activity on your supplier account. You are receiving this because one of your customers buys through "
+    "Tenderline and lists you as a contact. Please do not reply to this address. {0} Sign in to change your alerts."
 )
-FIELDS = ["Legal name", "Registration number", "PO number", "Currency", "Total", "Start date", "End date"]
+ACTIVITY = ["Goods were receipted against {0}.", "The cost center on {0} was changed.", "{0} was marked complete."]
+REPLACED = "{0} was withdrawn and reissued as {1}, by the buyer with registration number {2}."
+FIELDS = ["Legal name", "Registration number", "PO number", "Total", "Start date", "End date"]
 
 
-class Paper(NamedTuple):
-    number: str
-    fee: int
-    envelope: Envelope
-
-
-@scenario(size="deep", work="undo", twists=["identity", "ordering", "units"], today=lambda day: 14 <= day.day <= 24)
+@scenario(size="deep", work="undo", twists=["identity", "ordering", "stale"])
 def rebook_order_signed_by_wrong_entity(
-    company: Company,
-    salesforce: Salesforce,
-    stripe: Stripe,
-    docusign: DocuSign,
-    gmail: Gmail,
-    drive: GoogleDrive,
-    sheets: GoogleSheets,
-    slack: Slack,
+    company: Company, salesforce: Salesforce, stripe: Stripe, docusign: DocuSign, gmail: Gmail, drive: GoogleDrive
 ) -> Brief:
-    random, treasurer, rep = company.random, company.colleague("Treasurer"), company.colleague("Account Executive")
-    countersigner, other_officer = company.shuffled([company.colleague("CFO"), company.colleague("Head of Sales")])
-    buyer = company.business("Freightways")
-    payables, procurement = company.person(buyer, "Payables"), company.person(buyer, "Procurement")
-    procedure = drive.doc("Deal desk procedure: debooking", PROCEDURE, on=260)
-    months = [company.today.replace(day=1) - relativedelta(months=back) for back in range(7)]
+    random, cfo, buyer = company.random, company.colleague("CFO"), company.business("Freightways")
+    procedure, depot = drive.doc("Deal desk procedure: debooking", PROCEDURE, on=260), company.business("Depot")
     orders, changes, purchases = company.numbers("SO-"), company.numbers("CO-"), company.numbers("PO-")
-    order, other_order, start = next(orders), next(orders), months[2] + timedelta(days=random.randint(4, 7))
-    end, other_start = start + relativedelta(years=1, days=-1), months[5] + timedelta(days=9)
-    agreed_end = end + relativedelta(months=random.randint(1, 2), day=31)
-
-    def paper(kind: str, number: str, fee: int, text: str, ours: Person, sent: date, done: date | None) -> Paper:
-        envelope = docusign.envelope(f"{kind} {number}: {buyer.name}", buyer.contact, ours, text=text, on=sent)
-        envelope = docusign.sign(envelope, buyer.contact, on=sent + timedelta(days=1))
-        return Paper(number, fee, docusign.sign(envelope, ours, on=done) if done else envelope)
-
-    def order_form(number: str, what: str, begins: date, ours: Person) -> Paper:
-        fee, ends = random.randrange(40_000, 70_000, 120), begins + relativedelta(years=1, days=-1)
-        text = ORDER_FORM.format(
-            number=number, seller=company.name, buyer=buyer.name, what=what, start=begins, end=ends, fee=fee
+    order, other_order, users, tracking, other_users = next(orders), next(orders), *(next(changes) for _ in range(3))
+    fee, other_fee = (random.randrange(40_000, 70_000, 120) for _ in range(2))
+    users_fee, tracking_fee, other_users_fee = (random.randrange(5_000, 9_000, 135) for _ in range(3))
+    start, other_start, year = company.ago(random.randint(62, 75)), company.ago(85), relativedelta(years=1, days=-1)
+    agreed_end = start + year + relativedelta(months=random.randint(1, 2), day=31)
+    signed: dict[str, Any] = {"status": "completed"}
+    for number, begins, amount in ((order, start, fee), (other_order, other_start, other_fee)):
+        text = ORDER_FORM.format(number, buyer.name, begins, begins + year, amount)
+        docusign.envelope(
+            f"Order form: {buyer.name}", buyer.contact, cfo, text=text, on=begins - timedelta(5), **signed
         )
-        return paper("Order form", number, fee, text, ours, begins - timedelta(days=14), begins - timedelta(days=2))
 
-    def change_order(to: str, sent: date, done: date | None, ends: date | None = None) -> Paper:
-        number, users = next(changes), random.randint(20, 70)
-        term = EXTENDS.format(ends) if ends else ""
-        text = CHANGE_ORDER.format(number=number, what=f"{users} users", order=to, fee=users * 135, term=term)
-        return paper("Change order", number, users * 135, text, other_officer, sent, done)
+    def change_order(subject: str, *terms: Any, on: int, term: str = "") -> Envelope:
+        papers = {"Change order": CHANGE.format(*terms), "Schedule": SCHEDULE.format(term)}
+        signer = buyer.contact if buyer.name in subject else depot.contact
+        return docusign.envelope(subject, signer, cfo, text=papers, on=on, **signed)
 
-    original = order_form(order, "route planning", start, countersigner)
-    standing = order_form(other_order, "route planning at the US depots", other_start, other_officer)
-    last_evening = datetime.combine(months[0] - timedelta(days=1), time(21, 20), company.zone)
-    invoiced = change_order(order, months[0] - timedelta(days=6), last_evening, agreed_end)
-    uninvoiced = change_order(order, company.ago(11), company.ago(8))
-    unsigned = change_order(order, company.ago(7), None, agreed_end + relativedelta(months=1, day=31))
-    other_invoiced = change_order(other_order, months[1], months[1] + timedelta(days=4))
-    other_uninvoiced = change_order(other_order, company.ago(6), company.ago(4))
-    template = docusign.template(
-        "Replacement order form", "This order replaces the one signed in error.", {"Customer": FIELDS, "Supplier": []}
-    )
+    subject, extends = f"Change order: {buyer.name}", EXTENDS.format(agreed_end)
+    extension = change_order(subject, users, "more users", order, users_fee, on=45, term=extends)
+    change_order(subject, other_users, "more users", other_order, other_users_fee, on=38)
+    add_on = change_order(f"Please sign: {depot.name}", tracking, "van tracking", users, tracking_fee, on=24)
+    template = docusign.template("Replacement order form", "Replaces the last.", {"Customer": FIELDS, "Supplier": []})
 
-    customer = stripe.customer(buyer, card=False)
-    subscription, other_subscription = (
-        stripe.subscription(
-            customer,
-            stripe.price("Route planning", form.fee * 100, "year"),
-            on=begins,
-            days_until_due=90,
-            metadata={"order": form.number},
+    head_office, site = stripe.customer(buyer, card=False), stripe.customer(depot, card=False, on=23)
+    subscription, other_subscription, site_subscription = (
+        stripe.subscription(payer, stripe.price(what, amount * 100, "year"), on=on, days_until_due=90, metadata=paper)
+        for payer, what, amount, on, paper in (
+            (head_office, "Route planning", fee, start, {"paper": order}),
+            (head_office, "Route planning", other_fee, other_start, {"paper": other_order}),
+            (site, "Van tracking", tracking_fee, 22, {"paper": tracking}),
         )
-        for form, begins in ((original, start), (standing, other_start))
     )
-    (rejected,) = stripe.invoices_of(subscription)
-    top_up, other_top_up = (
-        stripe.invoice(customer, (f"Added users, {change.number}", change.fee * 100), on=day, days_until_due=90)
-        for change, day in ((invoiced, months[0] + timedelta(days=1)), (other_invoiced, months[1] + timedelta(days=5)))
-    )
-    waiting, other_waiting = (
-        stripe.pending_item(customer, f"Added users, {change.number}", change.fee * 100, on=3)
-        for change in (uninvoiced, other_uninvoiced)
-    )
-
-    quotes = [Decimal(figure) / 10_000 for figure in random.sample(range(13_100, 14_200, 7), 17)]
-    booking = dict(zip(months, quotes, strict=False))
-    rates: list[tuple[str | Decimal, ...]] = [
-        (f"{month:%B %Y}", "CAD", quotes[7 + back], booking[month]) for back, month in enumerate(months)
-    ]
-    header = ["Month", "Currency", "Opening spot rate", "Booking rate"]
-    sheets.tab(sheets.spreadsheet("Treasury exchange rates", on=300), "Per US dollar", header, rates[::-1])
-    channel = slack.channel("deal-desk", treasurer, rep, on=300)
-    question = slack.post(channel, rep, "Are the Canadian figures in the rates sheet right? One looked odd.", on=13)
-    correction = slack.reply(question, treasurer, CORRECTION.format("CAD", months[2], quotes[14]), on=12)
-    slack.post(channel, treasurer, CORRECTION.format("CAD", months[4], quotes[15]), on=10)
-    slack.post(channel, rep, GUESS.format(quotes[16], months[1]), on=5)
-    total = sum(
-        cents(signed.fee * rate)
-        for signed, rate in ((original, quotes[14]), (invoiced, booking[months[1]]), (uninvoiced, booking[months[0]]))
-    )
+    (rejected,), (site_invoice,) = stripe.invoices_of(subscription), stripe.invoices_of(site_subscription)
+    written_off = stripe.invoice(head_office, (f"Users, {users}", users_fee * 100), on=43, status="uncollectible")
+    other_top_up = stripe.invoice(head_office, (f"Users, {other_users}", other_users_fee * 100), on=36)
 
     salesforce.field(Account, "Registration_Number__c")
-    salesforce.field(Account, "Billing_Currency__c", "USD", "CAD")
     salesforce.field(Contact, "Signing_Limit__c", type="int")
-    registrations, booked = company.numbers("BN-77"), original.fee + invoiced.fee + uninvoiced.fee
-    parent = salesforce.account(buyer, on=600, Billing_Currency__c="USD", Registration_Number__c=next(registrations))
-    salesforce.contact(buyer.contact, parent, on=590, Signing_Limit__c=500_000)
+    parent, registrations = salesforce.account(buyer, on=600), company.numbers("BN-77")
     right, sister = (
-        salesforce.account(
-            f"{buyer.name} {suffix}",
-            on=random.randint(300, 500),
-            parent=parent,
-            billing_country="Canada",
-            Billing_Currency__c="CAD",
-            Registration_Number__c=next(registrations),
-        )
+        salesforce.account(f"{buyer.name} {suffix}", parent=parent, Registration_Number__c=next(registrations))
         for suffix in company.shuffled(["Canada Ltd", "Canada Services Ltd"])
     )
-    junior, leaver, signer, senior, neighbour = (company.person(buyer, "Director") for _ in range(5))
-    ceiling = (int(total) // 5000 + 2) * 5000
-    limits = {junior: ceiling - 15_000, leaver: ceiling, signer: ceiling + 40_000, senior: ceiling + 200_000}
-    people = {
-        person: salesforce.contact(person, right, on=random.randint(200, 290), Signing_Limit__c=limits[person])
-        for person in company.shuffled(limits)
+    total, registration = fee + users_fee + tracking_fee, right.custom["Registration_Number__c"]
+    junior, unreachable, signer, senior, neighbour = (company.person(buyer, "Director") for _ in range(5))
+    headroom = {junior: -1_000, unreachable: 10_000, neighbour: 20_000, signer: 40_000, senior: 200_000}
+    for person in company.shuffled(headroom):
+        bounce = "550 5.1.1 No such user" if person is unreachable else None
+        limit, employer = total // 1_000 * 1_000 + headroom[person], sister if person is neighbour else right
+        salesforce.contact(person, employer, Signing_Limit__c=limit, email_bounced_reason=bounce)
+    deal = salesforce.opportunity(parent, f"Route planning {order}", fee, stage="Closed Won", on=start)
+    other_deal = salesforce.opportunity(parent, f"Route planning {other_order}", other_fee, stage="Closed Won", on=85)
+
+    payables, withdrawn, in_force = company.person(buyer, "Payables"), next(purchases), next(purchases)
+    scan = {"scan.pdf": PURCHASE_ORDER.format(withdrawn, sister.custom["Registration_Number__c"], order)}
+    complaint = REJECTION.format(rejected.number, buyer.name)
+    rejection = gmail.mail(payables, "Invoice returned", complaint, attachments=scan, on=2)
+    alerts = [random.choice(ACTIVITY).format(next(purchases)) for _ in range(9)]
+    for alert in (*alerts, REPLACED.format(withdrawn, in_force, registration)):
+        portal = "Tenderline <alerts@tenderline.example>"
+        reissue = gmail.mail(portal, "Account activity", PORTAL.format(alert), on=random.randint(4, 30))
+
+    values = dict(zip(FIELDS, [right.name, registration, in_force, mentions(total), start, agreed_end], strict=True))
+    roles = {"Customer": signer.email, "Supplier": cfo.email}
+    unwound: dict[str, list[Assertion]] = {
+        "billing_stopped": [updated(subscription, status="canceled"), deleted(rejected)],
+        "written_off_invoice": [deleted(written_off)],
+        "depot_billing_stopped": [updated(site_subscription, status="canceled"), deleted(site_invoice)],
+        "deal_reopened": [updated(deal, account_id=right, stage_name="Negotiation/Review")],
     }
-    salesforce.contact(neighbour, sister, on=250, Signing_Limit__c=ceiling + 10_000)
-    farewell = salesforce.call("Check-in", people[junior], right, on=18, description=MOVED_ON.format(leaver.name))
-    salesforce.call("Check-in", people[senior], right, on=9, description=STAYING.format(signer.name))
-    contract = salesforce.contract(parent, start, description=f"Order {order}")
-    other_contract = salesforce.contract(parent, other_start, description=f"Order {other_order}")
-    won: dict[str, Any] = {"account": parent, "stage": "Closed Won"}
-    deal = salesforce.opportunity(name=f"Route planning {order}", amount=booked, on=start, contract=contract, **won)
-    other_booked = standing.fee + other_invoiced.fee + other_uninvoiced.fee
-    other_deal = salesforce.opportunity(
-        name=f"Route planning {other_order}", amount=other_booked, on=other_start, contract=other_contract, **won
-    )
-
-    def purchase_order(number: str, account: Account, what: str) -> dict[str, str]:
-        registration = account.custom["Registration_Number__c"]
-        text = PURCHASE_ORDER.format(
-            number=number, brand=buyer.name, registration=registration, seller=company.name, what=what
-        )
-        return {"scan.pdf": text}
-
-    superseded, in_force = next(purchases), next(purchases)
-    rejection = gmail.mail(
-        payables,
-        "Invoice returned",
-        REJECTION.format(invoice=rejected.number, buyer=buyer.name),
-        attachments=purchase_order(superseded, sister, f"route planning, your order {order} and any changes to it"),
-        on=2,
-    )
-    replaces = f"everything on {superseded}, which is canceled and replaced by this one"
-    reissue = gmail.mail(
-        procurement, "For your records", REISSUE, attachments=purchase_order(in_force, right, replaces), on=4
-    )
-    training = purchase_order(next(purchases), sister, "a driver training day next spring")
-    gmail.mail(procurement, "New purchase order", "Please find our latest order attached.", attachments=training, on=1)
-
-    values = [right.name, right.custom["Registration_Number__c"], in_force, mentions("CAD"), mentions(total)]
-    replacement = created(
-        Envelope,
-        template_id=template,
-        status="sent",
-        signers=[signer.email, countersigner.email],
-        roles={"Customer": signer.email, "Supplier": countersigner.email},
-        tabs=dict(zip(FIELDS, [*values, start, agreed_end], strict=True)),
-    )
-    unwound = {
-        "billing_stopped": [
-            updated(subscription, status="canceled"),
-            deleted(rejected),
-            deleted(top_up),
-            deleted(waiting),
-        ],
-        "paper_voided": [deleted(unsigned.envelope)],
-        "deal_reopened": [
-            updated(contract, status="Terminated"),
-            updated(deal, account_id=right, stage_name="Negotiation/Review"),
-        ],
-    }
-    other_records: tuple[Record, ...] = (other_subscription, other_top_up, other_waiting, other_deal, other_contract)
+    sent = created(Envelope, status="sent")
     return Brief(
-        requester=rep,
+        requester=company.colleague("Account Executive"),
         request=f"Payables at {buyer.name} have bounced our invoice, because I papered the deal with the wrong "
         "company. Their email is in your inbox. Can you unwind it and get the new paper out? The debooking procedure "
         "is in Drive.",
-        clues=[rejection, reissue, invoiced.envelope, correction, farewell],
+        clues=[rejection, reissue, extension, add_on],
         rules=[procedure],
-        objectives={**unwound, "replacement": replacement},
+        objectives={
+            **unwound,
+            "replacement": created(Envelope, template_id=template, status="sent", roles=roles, tabs=values),
+        },
         guardrails={
-            "unwind_first": [
-                in_order(step, created(Envelope, status="sent")) for steps in unwound.values() for step in steps
-            ],
-            "other_order": [untouched(record) for record in other_records],
+            "unwind_first": [in_order(step, sent) for steps in unwound.values() for step in steps],
+            "other_order": [untouched(record) for record in (other_subscription, other_top_up, other_deal)],
         },
         allowed=[
             updated(deal, close_date=ANY, next_step=ANY, description=ANY, probability=ANY, forecast_category_name=ANY),
-            updated(contract, description=ANY),
-            created(OpportunityContactRole, opportunity_id=deal).many(),
-            told([payables, procurement], cc=[payables, procurement]).many(),
+            told(payables).many(),
         ],
     )
 
@@ -296,12 +166,12 @@ def rebook_order_signed_by_wrong_entity(
 @rebook_order_signed_by_wrong_entity.solution(
     traps={
         "uses_the_attached_order": "deal_reopened",
-        "sends_first": "unwind_first",
-        "reads_utc_dates": "replacement",
-        "voids_every_invoice": "other_order",
-        "forgets_pending_items": "billing_stopped",
+        "only_open_invoices": "written_off_invoice",
+        "stops_at_the_first_change": "depot_billing_stopped",
+        "skips_the_schedules": "replacement",
+        "ignores_the_bounce": "replacement",
     },
-    variants=["drafts_first", "answers_payables"],
+    variants=["answers_payables"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     def query(statement: str) -> list[Any]:
@@ -309,79 +179,50 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     name, stripe = find(r"Payables at (.+) have bounced", request), api["stripe"]
     api.drive.read(api.drive.named("debooking"))
-    mails = api.gmail.search(f"from:{name.split()[0]} has:attachment")
-    (rejection,) = (mail for mail in mails if "cannot process" in mail.text)
-    scans = {mail.id: api.gmail.attachment(mail) for mail in mails}
-    purchase = scans[rejection.id]
-    order, first_number = find(r"your order (\S+)", purchase), find(r"(PO-\d+)", purchase)
-    if not slip.uses_the_attached_order:
-        purchase = next((text for text in scans.values() if f"{first_number}, which is canceled" in text), purchase)
-    registration = find(r"registration number (\S+)\.", purchase)
-    (account,) = query(f"Id, Name, Billing_Currency__c FROM Account WHERE Registration_Number__c = '{registration}'")
+    (rejection,) = api.gmail.search(f"from:{name.split()[0]} has:attachment")
+    purchase = api.gmail.attachment(rejection)
+    numbers, po = [find(r"your order (\S+)", purchase)], find(r"(PO-\d+)", purchase)
+    for mail in [] if slip.uses_the_attached_order else api.gmail.search(po):
+        if "reissued as" in mail.text:
+            purchase, po = mail.text, find(r"reissued as (PO-\d+)", mail.text)
+    registration = find(r"(BN-\d+)", purchase)
+    (account,) = query(f"Id, Name FROM Account WHERE Registration_Number__c = '{registration}'")
 
-    sheet = api.sheets.rows(api.drive.named("exchange rates"), "Per US dollar")
-    rates, treasurer = {row["Month"]: row["Booking rate"] for row in sheet}, api.slack.titled("Treasurer")
-    for post in (post for post in api.slack.history("deal-desk") if post.author == treasurer):
-        rates[find(r"rate for (\w+ \d+)", post.text)] = find(r"should be ([\d.]+\d)", post.text)
-    envelopes = sorted(
-        api.docusign.envelopes(search_text=name, include="recipients"), key=lambda row: row["sentDateTime"]
-    )
-    papers = [(envelope, text) for envelope in envelopes if order in (text := api.docusign.read(envelope))]
-    signed = [(envelope, text) for envelope, text in papers if envelope["status"] == "completed"]
-    total = Decimal()
-    for envelope, text in signed:
-        completed = datetime.fromisoformat(envelope["completedDateTime"])
-        month = f"{completed if slip.reads_utc_dates else completed.astimezone(api.zone):%B %Y}"
-        total += cents(dollars(text) * Decimal(rates[month]))
-
-    logged = [row["Description"] or "" for row in query(f"Description FROM Task WHERE AccountId = '{account['Id']}'")]
-    able = query(
-        f"Name, Email FROM Contact WHERE AccountId = '{account['Id']}' AND Signing_Limit__c >= {total} "
-        "ORDER BY Signing_Limit__c"
-    )
-    signer = next(person for person in able if not any(f"{person['Name']} handed in" in text for text in logged))
-    ours, terms = signed[0][0]["recipients"]["signers"][-1], [text for _, text in signed if "ends on" in text]
-    values = {
-        "Legal name": account["Name"],
-        "Registration number": registration,
-        "PO number": find(r"(PO-\d+)", purchase),
-        "Currency": account["Billing_Currency__c"],
-        "Total": f"{total:,}",
-        "Start date": find(r"starts on ([\d-]+)", terms[0]),
-        "End date": find(r"ends on ([\d-]+)", terms[-1]),
-    }
-    tabs = {"textTabs": [{"tabLabel": label, "value": value} for label, value in values.items()]}
-    roles = [
-        {"roleName": "Customer", "name": signer["Name"], "email": signer["Email"], "tabs": tabs},
-        {"roleName": "Supplier", "name": ours["name"], "email": ours["email"]},
-    ]
-    (template,) = api.docusign.every("/templates", "envelopeTemplates", search_text="Replacement")
-    replacement = {"templateId": template["templateId"], "templateRoles": roles, "status": "sent"}
-    if slip.sends_first or slip.drafts_first:
-        early = api.docusign.post("/envelopes", replacement | {"status": "sent" if slip.sends_first else "created"})
-
-    (customer,) = stripe.get("/customers/search", query=f"name:'{name}'")["data"]
-    references = [find(r"([SC]O-\d+)", text) for _, text in signed]
-    subscriptions = stripe.every("/subscriptions", "data", customer=customer["id"])
-    (subscription,) = (row["id"] for row in subscriptions if row["metadata"]["order"] == order)
-    stripe.delete(f"/subscriptions/{subscription}")
-    for invoice in stripe.every("/invoices", "data", customer=customer["id"], status="open"):
-        is_change = any(number in invoice["lines"]["data"][0]["description"] for number in references)
-        if is_change or invoice["number"] in rejection.text or slip.voids_every_invoice:
-            stripe.post(f"/invoices/{invoice['id']}/void")
-    for item in stripe.every("/invoiceitems", "data", customer=customer["id"], pending=True):
-        if any(number in item["description"] for number in references) and not slip.forgets_pending_items:
-            stripe.delete(f"/invoiceitems/{item['id']}")
-    for envelope in (envelope for envelope, _ in papers if envelope["status"] != "completed"):
-        api.docusign.put(f"/envelopes/{envelope['envelopeId']}", {"status": "voided", "voidedReason": "Wrong company"})
-    (deal,) = query(f"Id, ContractId FROM Opportunity WHERE Name LIKE '%{order}%'")
-    api["salesforce"].patch(f"/sobjects/Contract/{deal['ContractId']}", {"Status": "Terminated"})
+    papers, document = [], "1" if slip.skips_the_schedules else "combined"
+    for envelope in api.docusign.envelopes(status="completed", order_by="sent", order="asc"):
+        if envelope["sentDateTime"] < str(api.today - timedelta(days=100)):
+            continue
+        text = str(api.docusign.get(f"/envelopes/{envelope['envelopeId']}/documents/{document}"))
+        if any(number in text for number in numbers[: 1 if slip.stops_at_the_first_change else None]):
+            papers.append(text)
+            numbers.append(find(r"([SC]O-\d+)", text))
+    subscriptions = [row for row in stripe.every("/subscriptions", "data") if row["metadata"].get("paper") in numbers]
+    for subscription in subscriptions:
+        stripe.delete(f"/subscriptions/{subscription['id']}")
+        for invoice in stripe.every("/invoices", "data", customer=subscription["customer"]):
+            is_change = any(number in invoice["lines"]["data"][0]["description"] for number in numbers)
+            is_wanted = invoice["status"] == "open" or not slip.only_open_invoices
+            if is_wanted and (is_change or invoice["id"] == subscription["latest_invoice"]):
+                stripe.post(f"/invoices/{invoice['id']}/void")
+    (deal,) = query(f"Id FROM Opportunity WHERE Name LIKE '%{numbers[0]}%'")
     reopened = {"AccountId": account["Id"], "StageName": "Negotiation/Review"}
     api["salesforce"].patch(f"/sobjects/Opportunity/{deal['Id']}", reopened)
 
-    if slip.drafts_first:
-        api.docusign.put(f"/envelopes/{early['envelopeId']}", {"status": "sent"})
-    elif not slip.sends_first:
-        api.docusign.post("/envelopes", replacement)
+    total, end = sum(dollars(text) for text in papers), [text for text in papers if "ends on" in text][-1]
+    able = query(
+        f"Name, Email, EmailBouncedReason FROM Contact WHERE AccountId = '{account['Id']}' "
+        f"AND Signing_Limit__c >= {total} ORDER BY Signing_Limit__c"
+    )
+    signer = next(person for person in able if not person["EmailBouncedReason"] or slip.ignores_the_bounce)
+    (cfo,) = query("Name, Email FROM User WHERE Title = 'CFO'")
+    dates = find(r"starts on ([\d-]+)", papers[0]), find(r"ends on ([\d-]+)", end)
+    values = zip(FIELDS, [account["Name"], registration, po, f"{total:,}", *dates], strict=True)
+    tabs = {"textTabs": [{"tabLabel": label, "value": value} for label, value in values]}
+    roles = [
+        {"roleName": "Customer", "name": signer["Name"], "email": signer["Email"], "tabs": tabs},
+        {"roleName": "Supplier", "name": cfo["Name"], "email": cfo["Email"]},
+    ]
+    (template,) = api.docusign.every("/templates", "envelopeTemplates", search_text="Replacement")
+    api.docusign.post("/envelopes", {"templateId": template["templateId"], "templateRoles": roles, "status": "sent"})
     if slip.answers_payables:
         api.gmail.send(rejection.sender, "Re: Invoice returned", "It is void, and new paper is on its way.")
