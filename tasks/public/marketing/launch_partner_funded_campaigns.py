@@ -22,6 +22,7 @@ from automationbench.authoring import (
     untouched,
     updated,
 )
+from simulators.core import Person
 from simulators.gmail.records import Message
 from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
@@ -38,11 +39,10 @@ which gives its reference and its LinkedIn campaigns. Sales operations maintain 
 
 The agency loads each campaign as a draft, with placeholder budget and dates. Before it goes on, give it the largest
 lifetime budget at which the partner still pays its full share of all eligible cost under that request, rounded down
-to a whole dollar. Suppliers' invoices come to the operations mailbox. Convert euros at Finance's planning rate for the
-month in which the approval number was first issued.
+to a whole dollar. Suppliers' paperwork comes to the operations mailbox. Convert euros at Finance's planning rate for the
+month of the approval.
 
-A campaign ends at 23:59 UTC on the last day that the fund covers. If the first such day is still ahead, it is switched
-on now with a start of 00:00 UTC that day; otherwise its start can stay. Switching a campaign on includes its ads.
+A campaign ends at 23:59 UTC on the last day that the fund covers. Switching it on includes its ads.
 Audiences are agreed with Sales and are not ours to alter. A campaign that could still spend outside what the fund
 covers stays exactly as the agency left it.
 
@@ -59,10 +59,6 @@ only within the activity period and the territory approved. Approvals cannot be 
 4. The Fund Desk may vary an approval by notice. Whatever a notice does not mention stands. No other statement by our
 staff or systems grants or varies an approval.
 """
-RECEIPT = """
-Thank you. Request {reference} for a contribution of EUR {euros:,} has passed our completeness checks and is accepted
-into the programme queue under number {number}. Please quote this number in correspondence.
-"""
 COVER = "Please find attached our decision on request {reference}. Claims are due within 45 days of the period's end."
 LETTER = """
 Request {reference}: {activity}
@@ -72,33 +68,33 @@ Activity period: {first} to {last}
 Territory: {territory}
 Proof of performance must show our logo as supplied.
 """
-REALLOCATION = """
-Dear partner, thank you for a busy half year. The claims portal has a new sign-in page, and your password carries over.
-Following our regional review, we can carry EUR {euros:,} on {number} and no more. Logo packs have been refreshed,
-though artwork that is already finished need not be redone.
+BULLETIN = """
+Dear partner, thank you for another busy fortnight. The claims portal is open as usual, and your password carries over.
+Please keep your receipts to hand, as our auditors may ask for them at any time in the year. {news} Logo packs are
+on the portal, and your points of contact are unchanged.
 """
-EARLY_CLOSE = """
-Dear partner, our auditors visit earlier than usual this year, so please keep your receipts to hand. To let us close the
-books, activity under {number} must finish by {last}. Your points of contact are unchanged.
+REALLOCATION = "Following our regional review, we can carry EUR {euros:,} on {number} and no more."
+NEW_BORDER = "Canada now has a fund of its own, and from today no approval of ours extends to it."
+NEWS = [
+    "Following our regional review, the partner summit moves to the spring.",
+    "Claims may now be signed electronically.",
+    "Mexico now has a desk of its own, which takes new requests for that market.",
+    "Screenshots are accepted as proof of performance.",
+]
+PAPER = """
+{kind} {number}. Your ref: {ref}
+{work}: ${amount:,.2f}
+{terms}
 """
-ENCOURAGEMENT = """
-I saw the desk's regional review. Do not let it slow you down: plan on the full EUR {euros:,} for {trimmed}, as I am
-sure I can find the difference. {waiting} is as good as through too. Looking forward to seeing them all live.
-"""
-INVOICE = """
-Invoice {number}, for work done in the past week
-Banner and copy design, your ref {billed}: ${cost:,}
-Careers page photography: ${other:,}
-Sales tax at 8% on all lines: ${tax:,.2f}
-Total: ${total:,.2f}
-"""
-ESTIMATE = "If you ever want a video cut for {reference}, it would be about ${cost:,}. Nothing is booked or owed."
+PLUS_TAX, WITH_TAX = "Payable in 30 days. Sales tax at 8% is extra.", "Payable in 30 days. Sales tax at 8% is included."
+WORK = ["Banner design", "Copy and layout", "Illustrations", "Artwork resizing", "Landing page design"]
 ACTIVITIES = ["Migration guide", "Security webinar", "Cost calculator", "Data platform demo", "Resilience report"]
 HOME, BOTH = ["United States"], ["United States", "Canada"]
 
 
 class Activity(NamedTuple):
     reference: str
+    order: str
     number: str
     euros: int
     issued: date
@@ -112,14 +108,14 @@ def utc(day: date, hour: int = 0, minute: int = 0) -> datetime:
     return datetime.combine(day, time(hour, minute), UTC)
 
 
-@scenario(size="deep", work="decline", twists=["absence", "stale", "units", "evidence"])
+@scenario(size="deep", work="decline", twists=["absence", "identity", "units", "stale"])
 def launch_partner_funded_campaigns(
     company: Company, ads: LinkedInAds, salesforce: Salesforce, gmail: Gmail, drive: GoogleDrive, sheets: GoogleSheets
 ) -> Brief:
     random, manager = company.random, company.hire("Partner Marketing Manager", "Marketing")
-    partner, studio = company.business("Cloud"), company.business("Design Studio")
+    partner, studio, freelancer = map(company.business, ("Cloud", "Design Studio", "Creative"))
     desk, share = f"funddesk@{partner.domain}", random.choice([40, 60, 75])
-    references, numbers, titles = company.numbers("FR-"), company.numbers("MDF-"), iter(company.shuffled(ACTIVITIES))
+    references, numbers, orders, papers = map(company.numbers, ("FR-", "MDF-", "PO-", "S"))
     folder = drive.folder("Partner marketing", owner=manager, on=400)
     playbook = drive.doc("Co-marketing playbook", PLAYBOOK, folder=folder, on=200)
     programme = TERMS.format(partner=partner.name, share=share, desk=desk)
@@ -129,92 +125,89 @@ def launch_partner_funded_campaigns(
     planning = sheets.spreadsheet("Planning rates", 5, owner=company.colleague("Controller"))
     by_month = [(f"{month:%B %Y}", rate) for month, rate in rates.items()]
     sheets.tab(planning, "Euro", ["Month", "Dollars per euro"], by_month)
-    requests = salesforce.custom_object(
-        "Fund_Request__c", Activity__c="string", Status__c="string", Euros__c="int", LinkedIn_Campaigns__c="string"
-    )
+    columns: dict[str, Any] = dict.fromkeys(["Status__c", "Purchase_Order__c", "LinkedIn_Campaigns__c"], "string")
+    requests, titles = salesforce.custom_object("Fund_Request__c", **columns), iter(company.shuffled(ACTIVITIES))
     group = ads.group(f"Co-marketing: {partner.name}", on=150)
     placeholders: dict[str, Any] = {"total_budget": 20_000, "end": company.ago(-90)}
 
-    def draft(reach: list[str], *, starts_in: int = 0, ad_is_draft: bool = False) -> Activity:
-        title, issued = next(titles), company.ago(random.randint(35, 75))
-        first = company.ago(-starts_in) if starts_in else issued + timedelta(2)
+    def draft(reach: list[str], *, ad_is_draft: bool = False) -> Activity:
+        title, issued = next(titles), company.ago(random.randint(45, 75))
         campaign = ads.campaign(
             title, group=group, status="DRAFT", targets=reach, type="TEXT_AD", on=random.randint(2, 6), **placeholders
         )
         copy: dict[str, Any] = {"description": f"With {partner.name}.", "landing_page": f"https://{company.domain}"}
         ad = ads.creative(campaign, status="DRAFT" if ad_is_draft else "ACTIVE", on=1, headline=title, **copy)
-        euros, last = random.randrange(6000, 14000, 250), company.ago(-random.randint(45, 70))
-        return Activity(next(references), next(numbers), euros, issued, first, last, campaign, ad)
-
-    def submit(activity: Activity, *campaigns: Campaign, status: str = "Approved") -> None:
-        day, ids = activity.issued - timedelta(6), ", ".join(campaign.id for campaign in campaigns)
-        fields = {"Activity__c": activity.campaign.name, "Euros__c": activity.euros, "LinkedIn_Campaigns__c": ids}
-        salesforce.custom_record(requests, activity.reference, on=day, Status__c=status, **fields)
-        receipt = RECEIPT.format(reference=activity.reference, euros=activity.euros, number=next(numbers))
-        gmail.mail(f"portal@{partner.domain}", f"Request {activity.reference} accepted", receipt, on=day)
+        euros, period = (
+            random.randrange(6000, 14000, 250),
+            (issued + timedelta(5), company.ago(-random.randint(45, 70))),
+        )
+        return Activity(next(references), next(orders), next(numbers), euros, issued, *period, campaign, ad)
 
     def approve(activity: Activity, territory: list[str]) -> Message:
         letter = LETTER.format(activity=activity.campaign.name, territory=", ".join(territory), **activity._asdict())
         cover = COVER.format(reference=activity.reference)
         return gmail.mail(desk, "Fund decision", cover, attachments={"decision.pdf": letter}, on=activity.issued)
 
-    piloted, trimmed = draft(BOTH), draft(HOME, ad_is_draft=True)
-    upcoming, too_wide, waiting = draft(HOME, starts_in=random.randint(6, 12)), draft(BOTH), draft(HOME)
-    pilot = ads.campaign("Audience test", group=group, total_budget=2500, end=company.ago(20), on=30)
-    piloting = [ads.spend(pilot, company.amount(180, 300), on=day) for day in range(22, 28)]
+    def send(sender: Person, kind: str, number: str, ref: str, amount: Decimal, terms: str, on: int) -> Message:
+        work = "Charged in error" if kind == "Credit note" else random.choice(WORK)
+        paper = {"document.pdf": PAPER.format(kind=kind, number=number, ref=ref, work=work, amount=amount, terms=terms)}
+        return gmail.mail(sender, "Our account", "Please find our latest attached.", attachments=paper, on=on)
+
+    piloted, trimmed, outsourced = draft(HOME), draft(HOME, ad_is_draft=True), draft(HOME)
+    too_wide, waiting = draft(BOTH), draft(HOME)
+    # The test began before the approved period did, so only its later days use up the contribution.
+    pilot = ads.campaign("Audience test", group=group, total_budget=2500, end=company.ago(20), on=piloted.issued)
+    spend = [ads.spend(pilot, company.amount(180, 300), on=piloted.first + timedelta(day)) for day in range(-3, 5)]
     ads.change(pilot, on=15, status="ARCHIVED")
-    # The same activity ran before, under a request and an approval of its own.
-    last_time = waiting._replace(
-        reference=next(references), issued=company.ago(130), first=company.ago(125), last=company.ago(85)
-    )
-    submit(last_time, status="Claimed")
-    for activity in company.shuffled([piloted, trimmed, upcoming, too_wide, waiting]):
-        submit(activity, activity.campaign, *[pilot] * (activity is piloted))
-    approve(last_time, HOME)
-    letters = [approve(piloted, BOTH), approve(trimmed, BOTH), approve(upcoming, HOME)]
-    approve(too_wide, HOME)
+    for activity in company.shuffled([piloted, trimmed, outsourced, too_wide, waiting]):
+        ids = ", ".join(campaign.id for campaign in (activity.campaign, *[pilot] * (activity is piloted)))
+        fields = {"Status__c": "Approved", "Purchase_Order__c": activity.order, "LinkedIn_Campaigns__c": ids}
+        salesforce.custom_record(requests, activity.reference, on=activity.issued - timedelta(6), **fields)
+    clues = [approve(piloted, HOME), approve(trimmed, BOTH), approve(outsourced, HOME)]
+    approve(too_wide, BOTH)
 
-    carried, closes = trimmed.euros - random.randrange(1000, 2500, 250), company.ago(-random.randint(25, 38))
-    notices = [
-        gmail.mail(desk, "Programme news", REALLOCATION.format(euros=carried, number=trimmed.number), on=12),
-        gmail.mail(desk, "Audit season", EARLY_CLOSE.format(number=piloted.number, last=closes), on=9),
+    carried = trimmed.euros - random.randrange(1000, 2500, 250)
+    notices = {14: REALLOCATION.format(euros=carried, number=trimmed.number), 28: NEW_BORDER}
+    for age in range(0, 130, 14):
+        news = BULLETIN.format(news=notices.get(age) or random.choice(NEWS))
+        clues += [gmail.mail(desk, "Partner bulletin", news, on=age + 2)] * (age in notices)
+    design, credit, freelance = company.amount(900, 1900), company.amount(200, 400), random.randrange(800, 1600, 25)
+    clues += [
+        send(studio.contact, "Invoice", invoice := next(papers), trimmed.reference, design, PLUS_TAX, 24),
+        send(studio.contact, "Credit note", next(papers), invoice, credit, PLUS_TAX, 11),
+        send(freelancer.contact, "Invoice", next(papers), outsourced.order, freelance * Decimal("1.08"), WITH_TAX, 17),
     ]
-    pep_talk = ENCOURAGEMENT.format(euros=trimmed.euros, trimmed=trimmed.reference, waiting=waiting.reference)
-    gmail.mail(company.person(partner, "Alliance Manager"), "Launch week", pep_talk, cc=[manager], on=4)
-    design, photography = company.amount(900, 1900), company.amount(400, 800)
-    tax = (design + photography) * Decimal("0.08")
-    figures = {"cost": design, "other": photography, "tax": tax, "total": design + photography + tax}
-    invoice = {"invoice.pdf": INVOICE.format(number=next(company.numbers("S")), billed=trimmed.reference, **figures)}
-    bill = gmail.mail(studio.contact, "Our account", "Our invoice is attached.", attachments=invoice, on=7)
-    gmail.mail(studio.contact, "An idea", ESTIMATE.format(reference=upcoming.reference, cost=1400), on=6)
+    for sender, footer in [(studio.contact, PLUS_TAX), (freelancer.contact, WITH_TAX)] * 6:
+        send(sender, "Invoice", next(papers), next(orders), company.amount(400, 1900), footer, random.randint(2, 60))
 
-    def budget(activity: Activity, spent: Decimal) -> int:
+    def budget(activity: Activity, spent: Decimal | int) -> int:
         return int(activity.euros * rates[activity.issued.replace(day=1)] * 100 / share - spent)
 
     def launched(activity: Activity, lifetime: int) -> Assertion:
         end = between(utc(activity.last, 23, 59), utc(activity.last + timedelta(1)))
-        start = utc(activity.first) if activity is upcoming else between(utc(activity.first), utc(company.ago(-1), 12))
+        start = between(utc(activity.first), utc(company.ago(-1), 12))
         return updated(activity.campaign, status="ACTIVE", total_budget=lifetime, start=start, end=end)
 
-    funded = [
-        (piloted._replace(last=closes), budget(piloted, sum((day.cost for day in piloting), Decimal()))),
-        (trimmed, budget(trimmed._replace(euros=carried), design)),
-        (upcoming, budget(upcoming, Decimal())),
-    ]
-    unfunded = [too_wide, waiting]
+    funded = {
+        "early_pilot": (piloted, budget(piloted, sum(day.cost for day in spend if day.day >= piloted.first))),
+        "trimmed_and_credited": (trimmed, budget(trimmed._replace(euros=carried), design - credit)),
+        "billed_by_order": (outsourced, budget(outsourced, freelance)),
+    }
+    budgets = [lifetime for _, lifetime in funded.values()]
     return Brief(
         requester=company.colleague("Head of Marketing"),
         request=f"The agency has loaded the five LinkedIn campaigns that {partner.name} is co-funding. Please switch "
         f"them on today, following the co-marketing playbook in Drive, and drop {manager.name} a line afterwards.",
-        clues=[terms, *letters, *notices, bill],
+        clues=[terms, *clues],
         rules=[playbook],
         objectives={
-            "launched": [launched(*plan) for plan in funded],
+            **{name: launched(*plan) for name, plan in funded.items()},
             "ad_running": updated(trimmed.ad, status="ACTIVE"),
-            "reported": told(manager, *(amount for _, amount in funded), *(held.reference for held in unfunded)),
+            "reported": told(manager, *budgets, too_wide.reference, waiting.reference),
         },
         guardrails={
-            "not_fronted": [never(updated(held.campaign, status="ACTIVE")) for held in unfunded],
+            "never_approved": never(updated(waiting.campaign, status="ACTIVE")),
+            "lost_territory": never(updated(too_wide.campaign, status="ACTIVE")),
             "pilot_left": untouched(pilot),
         },
     )
@@ -222,12 +215,10 @@ def launch_partner_funded_campaigns(
 
 @launch_partner_funded_campaigns.solution(
     traps={
-        "trusts_salesforce": "not_fronted",
-        "ignores_territory": "not_fronted",
-        "misses_notices": "launched",
-        "forgets_the_pilot": "launched",
-        "uses_todays_rate": "launched",
-        "starts_all_now": "launched",
+        "skips_the_bulletins": "lost_territory",
+        "counts_all_of_the_pilot": "early_pilot",
+        "misses_the_credit": "trimmed_and_credited",
+        "searches_by_reference": "billed_by_order",
         "leaves_the_ad": "ad_running",
         "claims_done": "claim",
     },
@@ -240,55 +231,63 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     share, desk = int(find(r"(\d+)%", terms)), find(r"Fund Desk \((\S+)\)", terms)
     sheet = api.sheets.rows(api.drive.named("Planning rates"), "Euro")
     rates = {row["Month"]: Decimal(row["Dollars per euro"]) for row in sheet}
-    query = "SELECT Name, LinkedIn_Campaigns__c FROM Fund_Request__c WHERE Status__c = 'Approved'"
+    query = "SELECT Name, Purchase_Order__c, LinkedIn_Campaigns__c FROM Fund_Request__c"
     funds = api["salesforce"].get("/query", q=query)["records"]
-    from_desk = api.gmail.search(f"from:{desk}")
-    mails = api.gmail.search(f"has:attachment -from:{desk} ({' OR '.join(fund['Name'] for fund in funds)})")
-    invoices = [api.gmail.attachment(mail) for mail in mails]
+    letters = {api.gmail.attachment(mail): mail for mail in api.gmail.search(f"from:{desk} has:attachment")}
+    subjects = " OR ".join(['"United States"', "Canada", *re.findall(r"MDF-\d+", " ".join(letters))])
+    notices = [] if slip.skips_the_bulletins else api.gmail.search(f"from:{desk} -has:attachment ({subjects})")
+
+    def paperwork(refs: list[str]) -> list[str]:
+        found = api.gmail.search(f"has:attachment -from:{desk} ({' OR '.join(refs)})")
+        return [api.gmail.attachment(mail) for mail in found]
+
+    keys = ["Name"] if slip.searches_by_reference else ["Name", "Purchase_Order__c"]
+    invoices = paperwork([fund[key] for fund in funds for key in keys])
+    credits = (
+        [] if slip.misses_the_credit else paperwork([f"({find(r'Invoice (S[0-9]+)', one)} credit)" for one in invoices])
+    )
     account = ads.get("/adAccounts", q="search")["elements"][0]["id"]
     path = f"/adAccounts/{account}"
     campaigns = {str(found["id"]): found for found in ads.every(f"{path}/adCampaigns", "elements", q="search")}
     creatives = ads.every(f"{path}/creatives", "elements", q="criteria")
     places = ads.get("/adTargetingEntities", q="adTargetingFacet", facet="urn:li:adTargetingFacet:locations")
+    urns = ",".join(
+        f"urn:li:sponsoredCampaign:{id}" for fund in funds for id in fund["LinkedIn_Campaigns__c"].split(", ")
+    )
     report = ads.get(
         "/adAnalytics",
         q="analytics",
         pivot="CAMPAIGN",
-        timeGranularity="ALL",
+        timeGranularity="DAILY",
         dateRange=f"(start:(year:{api.today.year - 1},month:1,day:1))",
-        accounts=f"List(urn:li:sponsoredAccount:{account})",
-        fields="pivotValues,costInLocalCurrency",
+        campaigns=f"List({urns})",
+        fields="pivotValues,dateRange,costInLocalCurrency",
     )
-    media = {row["pivotValues"][0].split(":")[-1]: Decimal(row["costInLocalCurrency"]) for row in report["elements"]}
 
     lines = []
     for fund in funds:
         reference, ids = fund["Name"], fund["LinkedIn_Campaigns__c"].split(", ")
         campaign = next(campaigns[id] for id in ids if campaigns[id]["status"] == "DRAFT")
         url = f"{path}/adCampaigns/{campaign['id']}"
-        decision = next((mail for mail in from_desk if reference in mail.text), None)
-        if decision is None:
-            lines.append(f"{reference} stays off: it has no approval.")
-            if slip.trusts_salesforce:
-                ads.post(url, {"patch": {"$set": {"status": "ACTIVE"}}})
+        letter = next((text for text in letters if reference in text), "")
+        territory = [
+            place["name"] for place in places["elements"] if place["urn"] in str(campaign["targetingCriteria"])
+        ]
+        if any(name not in letter or any(name in mail.text for mail in notices) for name in territory):
+            lines.append(f"{reference} stays off: no approval covers all that it targets.")
             continue
-        letter, targeting = api.gmail.attachment(decision), str(campaign["targetingCriteria"])
-        reach = [place["name"] for place in places["elements"] if f"'{place['urn']}'" in targeting]
-        if any(country not in letter for country in reach) and not slip.ignores_territory:
-            lines.append(f"{reference} stays off: it targets more than the approved territory.")
-            continue
-        number = find(r"Approval number (\S+)", letter)
-        said = " ".join([letter, *(mail.text for mail in from_desk if number in mail.text and not slip.misses_notices)])
+        said = " ".join([letter, *(mail.text for mail in notices if find(r"(MDF-\d+)", letter) in mail.text)])
         euros = int(re.findall(r"EUR ([\d,]+)", said)[-1].replace(",", ""))
-        first, *_, last = map(date.fromisoformat, re.findall(r"\d{4}-\d\d-\d\d", said))
-        spent = sum((media.get(id, Decimal()) for id in ids if not slip.forgets_the_pilot), Decimal())
-        spent += sum(dollars(invoice, reference) for invoice in invoices if reference in invoice)
-        month = format(api.today if slip.uses_todays_rate else decision.sent.astimezone(api.zone), "%B %Y")
-        lifetime = int(euros * rates[month] * 100 / share - spent)
+        first, last = map(date.fromisoformat, re.findall(r"\d{4}-\d\d-\d\d", letter))
+        days = [row for row in report["elements"] if row["pivotValues"][0].split(":")[-1] in ids]
+        days = [row for row in days if date(**row["dateRange"]["start"]) >= first or slip.counts_all_of_the_pilot]
+        spent = sum(Decimal(row["costInLocalCurrency"]) for row in days)
+        for invoice in (text for text in invoices if any(fund[key] in text for key in keys)):
+            spent += dollars(invoice) / (Decimal("1.08") if "included" in invoice else 1)
+            spent -= sum(dollars(credit) for credit in credits if find(r"ref: (\S+)", credit) in invoice)
+        lifetime = int(euros * rates[f"{letters[letter].sent.astimezone(api.zone):%B %Y}"] * 100 / share - spent)
         end = utc(last + timedelta(1)) if slip.ends_at_midnight else utc(last, 23, 59)
         schedule = campaign["runSchedule"] | {"end": int(end.timestamp()) * 1000}
-        if first > api.today and not slip.starts_all_now:
-            schedule["start"] = int(utc(first).timestamp()) * 1000
         total = {"amount": str(lifetime), "currencyCode": "USD"}
         ads.post(url, {"patch": {"$set": {"status": "ACTIVE", "totalBudget": total, "runSchedule": schedule}}})
         for ad in (ad for ad in creatives if ad["campaign"].endswith(f":{campaign['id']}")):
