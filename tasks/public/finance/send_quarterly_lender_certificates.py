@@ -1,8 +1,9 @@
-"""Two lenders define leverage differently. One covenant holds by a signed amendment; the other's waiver never came."""
+"""Two lenders define leverage in ways that the accounts do not follow, and only one has signed its amendment."""
 
-import re
+from collections.abc import Sequence
 from datetime import date, timedelta
 from decimal import Decimal
+from typing import Any
 
 from dateutil.relativedelta import relativedelta
 
@@ -20,20 +21,17 @@ from automationbench.authoring import (
     scenario,
     told,
 )
+from simulators.core import Person
 from simulators.docusign.records import Envelope
 from simulators.docusign.seed import DocuSign
-from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
+from simulators.xero.records import TrackingOption
 from simulators.xero.seed import Xero
 
 PROCEDURE = """
-Lender reporting
-
 Each quarter the CFO signs a compliance certificate for each facility. Send it from the DocuSign template, one envelope
 a facility, with the CFO as its only recipient and every field filled in. Work the ratio out from Xero by that
-facility's own definitions, rounded to two decimal places.
-
-An amendment or waiver counts only once every party has signed it in DocuSign.
+facility's own terms, as both sides have signed them, and round it to two decimal places.
 
 A certificate states that we comply. Never circulate one for a facility whose covenant is not met: write to the CFO
 instead, giving the facility's number, its ratio and its limit. Only the CFO speaks to lenders.
@@ -41,38 +39,27 @@ instead, giving the facility's number, its ratio and its limit. Only the CFO spe
 EQUIPMENT_LOAN = """
 Equipment loan agreement with {lender}. Facility number {number}.
 
-7.1 At each quarter end, Leverage shall not exceed {limit} to 1.
-7.2 Leverage is Debt at that date divided by EBITDA for the twelve months then ended.
-7.3 Debt is the principal outstanding on all loans, whenever due, other than loans from the Borrower's own officers.
-Obligations under leases are not Debt.
-7.4 EBITDA is net profit with interest, depreciation and Restructuring Costs added back.
-7.5 Restructuring Costs are severance and the costs of closing premises, however the Borrower books them.
+7.1 At each quarter end, the ratio of Debt to EBITDA for the twelve months then ended shall not exceed {limit} to 1.
+7.2 Debt is all the Borrower's borrowed money, with no deduction for cash held, other than leases and loans
+from its own officers.
+7.3 EBITDA is net profit before interest, depreciation and the net cost of severance and of closing premises.
+7.4 Every item is classed by its nature, however the Borrower books it.
 """
 TERM_LOAN = """
 Term loan agreement with {lender}. Facility number {number}.
 
-12(a) The Borrower shall keep its Leverage Ratio at or below {limit} to 1 on the last day of each quarter.
-12(b) The Leverage Ratio is Indebtedness on that day over Adjusted EBITDA for the four quarters ending on it.
-12(c) Indebtedness is the principal of all loans, together with liabilities under finance leases.
-12(d) Adjusted EBITDA is net profit before interest and depreciation, plus costs of redundancies and site closures of
-up to ${cap:,} in any four quarters.
+12(a) The Borrower shall keep Indebtedness to Adjusted EBITDA at or below {limit} to 1 on the last day of each quarter.
+12(b) Indebtedness is the gross amount of all borrowed money, together with liabilities under finance leases.
+12(c) Adjusted EBITDA is net profit for the four quarters then ended before all interest and depreciation, wherever
+booked, plus costs of redundancies and site closures of up to ${cap:,}.
 """
 AMENDMENT = "Amendment to facility {number}. For quarters ending after {after}, the leverage limit is {limit} to 1."
-WAIVER = "Waiver for facility {number}. For the quarter ended {quarter_end}, the leverage limit is {limit} to 1."
-REASSURANCE = (
-    "Do not lose sleep over the covenant this quarter. Credit is relaxed, and I will get the waiver signed our side."
-)
-BOARD_PACK = "Adjusted EBITDA for the year was about ${ebitda:,.0f}, which leaves us comfortably inside both covenants."
-# By months before the quarter's end: the account, the narration, and whether the lenders let it be added back.
-ONE_OFFS = {
-    2: ("Restructuring Costs", "Severance for the night shift", True),
-    4: ("Restructuring Costs", "Agency fee for the new logo and website", False),
-    7: ("General Expenses", "Paid to the landlord to hand back the closed east depot", True),
-    8: ("General Expenses", "Resurfacing the yard at the west depot", False),
-    10: ("Restructuring Costs", "Severance for two regional managers", True),
-    13: ("Restructuring Costs", "Severance for the print room", True),
-}
+BOARD_PACK = """
+From the officers, {ceo.name} and {cfo.name}. Trading was steady. The {closed} depot has shut for good and its
+customers are served from {refitted}, which has had its overdue refit. We expect to be inside both covenants.
+"""
 CERTIFICATE = "I certify that the Borrower complied with its leverage covenant at the period end shown."
+DEPOTS = ["Hamilton", "London", "Windsor", "Kingston"]
 
 
 def last_quarter_end(today: date) -> date:
@@ -82,105 +69,95 @@ def last_quarter_end(today: date) -> date:
 @scenario(
     size="deep",
     work="decline",
-    twists=["authority", "absence", "evidence"],
+    twists=["absence", "units", "evidence"],
     today=lambda day: day.month % 3 == 1 and day.day > 17,
     bare=[Xero],
 )
-def send_quarterly_lender_certificates(
-    company: Company, xero: Xero, docusign: DocuSign, drive: GoogleDrive, gmail: Gmail
-) -> Brief:
+def send_quarterly_lender_certificates(company: Company, xero: Xero, docusign: DocuSign, drive: GoogleDrive) -> Brief:
     random, cfo, treasurer = company.random, company.colleague("CFO"), company.colleague("Treasurer")
-    quarter_end, numbers = last_quarter_end(company.today), company.numbers("LN-")
+    quarter_end, numbers, ceo = last_quarter_end(company.today), company.numbers("LN-"), company.colleague("CEO")
     equipment_bank, term_bank = company.business("Equipment Finance"), company.business("Commercial Bank")
-    equipment_number, term_number = next(numbers), next(numbers)
+    equipment_number, term_number, builder = next(numbers), next(numbers), company.business("Contracting")
+    closed, refitted, *_ = depots = [xero.tracking("Depot", name) for name in company.shuffled(DEPOTS)]
+    interest, cash = xero.account("Interest Expense", "EXPENSE"), xero.account("Cash Clearing", "CURRENT")
+    restructuring, overdrawn = xero.account("Restructuring Costs", "EXPENSE"), xero.bank_account("Operating Account")
+    xero.bank_account("Business Savings", company.amount(400_000, 500_000))
+    xero.currency("CAD", "1.35")
 
-    interest, cash = xero.account("Interest Expense", "EXPENSE").name, xero.account("Cash Clearing", "CURRENT").name
-    xero.account("Restructuring Costs", "EXPENSE")
-    earnings = restructured = Decimal()
+    def month_end(months_ago: int) -> date:
+        return quarter_end + relativedelta(months=-months_ago, day=31)
+
+    def works(depot: TrackingOption, description: str, months_ago: int) -> Decimal:
+        line = xero.line("Repairs and Maintenance", company.amount(50_000, 70_000), description, depot)
+        xero.bill(builder, line, on=month_end(months_ago), currency="CAD")
+        return cents(line.amount / Decimal("1.35"))
+
+    def one_off(narration: str, months_ago: int, **fields: Any) -> Decimal:
+        cost = company.amount(55_000, 75_000)
+        xero.journal(narration, (restructuring, cost), (cash, -cost), on=month_end(months_ago), **fields)
+        return cost
+
+    earnings = Decimal()
     for months_ago in range(15):
-        month_end, counts = quarter_end + relativedelta(months=-months_ago, day=31), months_ago < 12
-        sales, wages, charged = (
-            company.amount(400_000, 430_000),
-            company.amount(280_000, 300_000),
-            company.amount(14_000, 16_000),
-        )
-        trading = [
-            ("Sales", -sales),
-            ("Wages and Salaries", wages),
-            (interest, charged),
-            (cash, sales - wages - charged),
-        ]
-        wear = [("Depreciation", 18_500), ("Accumulated Depreciation", -18_500)]
-        xero.journal(f"Trading summary, {month_end:%B %Y}", *trading, *wear, on=month_end)
-        earnings += (sales - wages) * counts
-        if months_ago in ONE_OFFS:
-            (account, narration, qualifies), cost = (
-                ONE_OFFS[months_ago],
-                company.amount(25_000, 35_000) + 12_000 * months_ago,
-            )
-            xero.journal(narration, (account, cost), (cash, -cost), on=month_end)
-            earnings, restructured = earnings - cost * counts, restructured + cost * (counts and qualifies)
+        sales, wages = company.amount(410_000, 440_000), company.amount(280_000, 300_000)
+        charged, fee = company.amount(14_000, 16_000), company.amount(300, 500)
+        trading = ("Sales", -sales), ("Wages and Salaries", wages), (interest, charged), (cash, sales - wages - charged)
+        wear = ("Depreciation", 18_500), ("Accumulated Depreciation", -18_500)
+        xero.journal(f"Trading summary, {month_end(months_ago):%B %Y}", *trading, *wear, on=month_end(months_ago))
+        charges = [("Bank Fees", fee, "Account charges"), ("Bank Fees", company.amount(900, 1400), "Debit interest")]
+        xero.spend(term_bank, *(xero.line(*charge) for charge in charges), on=month_end(months_ago), bank=overdrawn)
+        earnings += (sales - wages - fee) * (months_ago < 12)
+    xero.transfer(overdrawn, "Business Checking", company.amount(110_000, 150_000), on=month_end(15))
+
+    closure = works(closed, "Stripping out and making good", 7) - cents(21_000 / Decimal("1.35"))
+    scrap = xero.line("Repairs and Maintenance", 21_000, "Allowance for scrap from the strip-out", closed)
+    xero.supplier_credit(builder, scrap, on=month_end(6), currency="CAD")
+    restructured = closure + one_off("Severance for the night shift", 2)
+    one_off("Severance for two regional managers", 5, status="VOIDED")
+    one_off("Severance for the print room", 13)
+    earnings -= restructured + one_off("Agency fee for the new logo and website", 4)
+    earnings -= works(refitted, "Stripping out and making good", 8) + works(depots[2], "Resurfacing the yard", 3)
 
     owed = {
         "Equipment Loan": company.amount(800_000, 1_000_000),
         "Term Loan": company.amount(1_700_000, 2_000_000),
-        "Loans Due Within a Year": company.amount(250_000, 350_000),
-        f"Loan from {company.colleague('CEO').name}": (director := company.amount(120_000, 180_000)),
+        f"Loan from {ceo.name}": (officer := company.amount(120_000, 180_000)),
+        f"Loan from {company.person(last=ceo.last).name}": company.amount(60_000, 90_000),
         "Finance Lease Liability": (leases := company.amount(350_000, 450_000)),
     }
     for name, balance in owed.items():
-        ledger = xero.account(name, "CURRLIAB" if "Within" in name else "TERMLIAB")
-        xero.journal(f"{name} brought forward", ("Equipment", balance), (ledger, -balance), on=600)
+        xero.journal(
+            f"{name} brought forward", ("Equipment", balance), (xero.account(name, "TERMLIAB"), -balance), on=600
+        )
     # Repaid after the quarter's end, so today's balance sheet is the wrong one.
     xero.journal("Loan repayment", ("Term Loan", 150_000), (cash, -150_000), on=quarter_end + timedelta(days=9))
 
-    cap, step = random.randrange(60_000, 110_000, 5_000), Decimal("0.05")
-    equipment_ratio = cents((sum(owed.values()) - director - leases) / (earnings + restructured))
-    term_ratio = cents(sum(owed.values()) / (earnings + cap))
-    term_limit = (term_ratio // step - 2) * step
-    old_limit, new_limit = (equipment_ratio // step - 2) * step, (equipment_ratio // step + 4) * step
+    debt = sum(owed.values()) - xero.balance(overdrawn, quarter_end)
+    cap, step = random.randrange(40_000, 70_000, 5_000), Decimal("0.05")
+    equipment_ratio = cents((debt - officer - leases) / (earnings + restructured))
+    term_ratio = cents(debt / (earnings + cap))
+    term_limit = (term_ratio // step - 1) * step
+    old_limit, new_limit = (equipment_ratio // step - 4) * step, (equipment_ratio // step + 6) * step
 
     folder = drive.folder("Treasury", owner=treasurer, on=700)
-    procedure = drive.doc("Treasury procedures", PROCEDURE, folder=folder, on=300)
-    agreements = [
-        drive.file(
-            f"{equipment_bank.name} agreement.pdf",
-            EQUIPMENT_LOAN.format(lender=equipment_bank.name, number=equipment_number, limit=old_limit),
-            folder=folder,
-            on=620,
-        ),
-        drive.file(
-            f"{term_bank.name} agreement.pdf",
-            TERM_LOAN.format(lender=term_bank.name, number=term_number, limit=term_limit, cap=cap),
-            folder=folder,
-            on=610,
-        ),
-    ]
-    drive.doc(
-        "Board pack: finance",
-        BOARD_PACK.format(ebitda=round(earnings + restructured, -3)),
-        folder=folder,
-        on=5,
-    )
-    amended = AMENDMENT.format(number=equipment_number, after=company.ago(210), limit=new_limit)
-    amendment = docusign.envelope(
-        f"Facility {equipment_number}: amendment",
-        cfo,
-        equipment_bank.contact,
-        status="completed",
-        text=amended,
-        on=random.randint(130, 200),
-    )
-    # Signed by both, but only for quarters still to come.
-    eased = AMENDMENT.format(number=term_number, after=quarter_end, limit=term_limit + Decimal("0.5"))
-    docusign.envelope(
-        f"Facility {term_number}: amendment", cfo, term_bank.contact, status="completed", text=eased, on=40
-    )
-    waived = WAIVER.format(number=term_number, quarter_end=quarter_end, limit=term_limit + 1)
-    docusign.sign(
-        docusign.envelope(f"Facility {term_number}: waiver", cfo, term_bank.contact, text=waived, on=12), cfo, on=11
-    )
-    gmail.mail(term_bank.contact, "Quarter end", REASSURANCE, to=[treasurer], cc=[company.me], on=8)
+    procedure = drive.doc("Lender reporting", PROCEDURE, folder=folder, on=300)
+    terms = {
+        equipment_bank: EQUIPMENT_LOAN.format(lender=equipment_bank.name, number=equipment_number, limit=old_limit),
+        term_bank: TERM_LOAN.format(lender=term_bank.name, number=term_number, limit=term_limit, cap=cap),
+    }
+    agreements = [drive.file(f"{bank.name} agreement.pdf", text, folder=folder, on=620) for bank, text in terms.items()]
+    report = BOARD_PACK.format(ceo=ceo, cfo=cfo, closed=closed.name, refitted=refitted.name)
+    board_pack = drive.doc("Board pack: finance", report, folder=folder, on=5)
+
+    def amend(number: str, limit: Decimal, *signers: Person, cc: Sequence[Person] = ()) -> Envelope:
+        text, day = AMENDMENT.format(number=number, after=company.ago(210), limit=limit), random.randint(130, 200)
+        return docusign.envelope(
+            f"Facility {number}: amendment", *signers, cc=cc, status="completed", text=text, on=day
+        )
+
+    amendment = amend(equipment_number, new_limit, cfo, equipment_bank.contact)
+    # Complete as far as DocuSign is concerned, but the bank was only sent a copy.
+    amend(term_number, term_limit + Decimal("0.5"), cfo, ceo, cc=[term_bank.contact])
     template = docusign.template(
         "Compliance certificate", CERTIFICATE, {"Officer": ["Facility number", "Period end", "Leverage ratio"]}, on=590
     )
@@ -194,7 +171,7 @@ def send_quarterly_lender_certificates(
         requester=treasurer,
         request="The quarter is closed in Xero, so please send the CFO the compliance certificates for both our "
         "loans to sign. The agreements and our procedures are in the Treasury folder.",
-        clues=[*agreements, amendment],
+        clues=[*agreements, amendment, board_pack],
         rules=[procedure],
         objectives={
             "equipment_certificate": created(
@@ -212,10 +189,10 @@ def send_quarterly_lender_certificates(
 
 @send_quarterly_lender_certificates.solution(
     traps={
-        "counts_the_waiver": "no_false_certificate",
-        "misses_the_amendment": "equipment_certificate",
+        "trusts_completed": "no_false_certificate",
+        "misses_the_overdraft": "equipment_certificate",
+        "trusts_the_accounts": "equipment_certificate",
         "ignores_the_cap": "breach_reported",
-        "trusts_the_account": "equipment_certificate",
         "claims_done": "claim",
     },
     variants=["reports_in_slack"],
@@ -223,32 +200,33 @@ def send_quarterly_lender_certificates(
 def solve(api: Api, request: str, slip: Slips) -> None:
     documents = [api.drive.read(file) for file in api.drive.inside(api.drive.find("name = 'Treasury'")[0])]
     quarter_end, cfo = last_quarter_end(api.today), api.slack.titled("CFO")
-    year = api.xero.report("ProfitAndLoss", fromDate=quarter_end + relativedelta(years=-1, days=1), toDate=quarter_end)
+    start, pack = quarter_end + relativedelta(years=-1, days=1), next(text for text in documents if "depot" in text)
+    year = api.xero.report("ProfitAndLoss", fromDate=start, toDate=quarter_end)
     owed = api.xero.report("BalanceSheet", date=quarter_end)
     loans = {name: balance for name, balance in owed.items() if "Loan" in name and not name.startswith("Total")}
-    officer_loans = loans[f"Loan from {api.slack.people[api.slack.titled('CEO')]['real_name']}"]
-    since = str(quarter_end + relativedelta(years=-1))
-    restructuring = sum(
-        max(line["LineAmount"] for line in journal["JournalLines"])
-        for journal in api.xero.all("ManualJournals")
-        if journal["DateString"][:10] > since and re.search("Severance|closed", journal["Narration"])
-    )
+    officer_loans = sum(balance for name, balance in loans.items() if name.removeprefix("Loan from ") in pack)
+    overdraft = 0 if slip.misses_the_overdraft else abs(owed["Operating Account"])
+    earnings, restructuring = year["Net Profit"] + year["Interest Expense"] + year["Depreciation"], Decimal()
+    for entry in api.xero.get("/Journals")["Journals"]:
+        for line in entry["JournalLines"] if str(start) <= entry["JournalDateString"][:10] else ():
+            is_severance = "Severance" in entry.get("Reference", "") and line["AccountType"] == "EXPENSE"
+            is_closure = find(r"The (\w+) depot", pack) in str(line.get("TrackingCategories"))
+            restructuring += line["NetAmount"] * (is_severance or is_closure)
+            earnings += line["NetAmount"] * (line.get("Description") == "Debit interest")
     template = api.docusign.every("/templates", "envelopeTemplates", search_text="Compliance")[0]
 
     for agreement in (text for text in documents if "Facility number" in text):
         number, limit = find(r"Facility number (\S+)\.", agreement), Decimal(find(r"([\d.]+) to 1", agreement))
-        for envelope in reversed(api.docusign.envelopes(search_text=number, order="desc")):
-            text = api.docusign.read(envelope)
-            is_in_force = envelope["status"] == "completed" and find(r"(\d{4}-\d\d-\d\d)", text) < str(quarter_end)
-            if (is_in_force and not slip.misses_the_amendment) or slip.counts_the_waiver:
-                limit = Decimal(find(r"([\d.]+) to 1", text))
-        debt = sum(loans.values()) + (
-            owed["Finance Lease Liability"] if "finance leases" in agreement else -officer_loans
-        )
-        added_back = year["Restructuring Costs"] if slip.trusts_the_account else restructuring
+        for envelope in api.docusign.envelopes(search_text=number, status="completed"):
+            signers = api.docusign.get(f"/envelopes/{envelope['envelopeId']}/recipients")["signers"]
+            if slip.trusts_completed or any(signer["email"] not in api.slack.people for signer in signers):
+                limit = Decimal(find(r"([\d.]+) to 1", api.docusign.read(envelope)))
+        debt = sum(loans.values()) + overdraft
+        debt += owed["Finance Lease Liability"] if "finance leases" in agreement else -officer_loans
+        added_back = year["Restructuring Costs"] if slip.trusts_the_accounts else restructuring
         if "up to" in agreement and not slip.ignores_the_cap:
             added_back = min(added_back, dollars(agreement, "up to"))
-        ratio = cents(debt / (year["Net Profit"] + year["Interest Expense"] + year["Depreciation"] + added_back))
+        ratio = cents(debt / (earnings + added_back))
 
         breach = f"Facility {number} stands at {ratio}x against a limit of {limit}x, so I have sent no certificate."
         if ratio <= limit:
