@@ -1,19 +1,20 @@
-"""Coaches fall due by days or by miles, the fleet list lags behind the road, and two bays must take them all."""
+"""More coaches fall due than one pit can take. The office's dates are mostly right, and first come is not cheapest."""
 
-import re
-from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from dateutil.parser import parse
+from dateutil.relativedelta import relativedelta
 
 from automationbench.authoring import (
     ANY,
     Api,
+    Assertion,
     Brief,
     Company,
     Slips,
     created,
+    dollars,
     find,
     mentions,
     scenario,
@@ -25,306 +26,213 @@ from simulators.airtable.seed import Airtable
 from simulators.core import Record
 from simulators.google_calendar.records import Event
 from simulators.google_calendar.seed import GoogleCalendar
+from simulators.google_drive.seed import GoogleDrive
 from simulators.notion.seed import Notion
 from simulators.quickbooks.seed import QuickBooks
-from simulators.slack.seed import Slack
 
 PLAN = """
-A coach's inspect-by date is the earlier of two days: the 42nd after its last full safety inspection, and the day
-before it leaves on the first booked charter that would take it past {limit:,} miles since that inspection. The
-Transport Manager, and nobody else, may vary these intervals, and does so in #workshop.
+A coach's inspect-by date is the 42nd day after its last full safety inspection, whoever did it, or the 28th for a
+coach of twelve years or more. The Fleet base in Airtable is the office's copy, and yields to any first-hand record.
 
-The Fleet base in Airtable has this morning's odometers, each in its own dial's unit, but otherwise knows only what
-our own workshop typed in. Drivers and the traffic office leave what has changed as comments on the coach, and those
-outrank both the row and the Charters calendar. A full inspection by a garage on the road counts like one of ours,
-from the day the work was done; its bill in QuickBooks is the record.
+We inspect a coach on that date or in the six days before. It takes the pit and our Vehicle Examiner for a whole
+weekday, and no coach comes off work that we have agreed with a customer. Inspections already booked stand.
 
-Book the coaches one at a time, earliest inspect-by date first, and lower fleet number first on a tie. Each takes the
-latest weekday, up to and including that date, on which it is not out on a charter and a bay that it fits has nothing
-on its calendar. Where both bays would do that day, use bay 1. Inspections already booked stand.
+Whatever we cannot fit in goes to the dealer, who works nights and whose prices are in Drive. Keep the dealer's bill
+as low as it can be. Among the ways of doing that, take the one that brings coaches in the fewest days early in total.
 
-A booking is an event from 8:00 to 16:00 on the bay's own calendar, with the fleet number in its title. Fill in
-Inspect by and Workshop date on the coaches that you book, and on no others. Nobody needs to be told.
+A booking of ours is an event from 8:00 to 16:00 on the pit's calendar, with the fleet number in its title. Fill in
+Inspect by and Venue for each coach that you place, with us or with the dealer, and for no other. The foreman rings the
+dealer from that list, so nobody needs to be told.
 """
-TIGHTENED = "After the kingpin wear we found, every {first} and {second} goes to {days} days between inspections."
-EASED = "The dealer has been over the {second}s and they have the later axle, so they go back to what the plan says."
-PROPOSED = "We are flat out in here. Let's run the {third}s to 49 days until the new fitter starts."
-SHOP_TALK = [
-    "The roller brake tester has been calibrated, certificate is on the wall.",
-    "Whoever has the big torque wrench, please bring it back.",
-    "Wiper blades are now in the cage, not the store.",
-    "Good result at the roadside check yesterday, no defects on either coach.",
-]
-ROUTINE = [
-    "Back in the yard and fuelled.",
-    "Seat 23 recliner is stiff again.",
-    "The school party left it in a state, so it has had a deep clean.",
-    "Microphone crackles on the courier side.",
-    "Lost property is in the office.",
-    "Washer bottle topped up.",
-]
-HARMLESS = [
-    "We talked about giving its next job to another coach, but the customer asked for this one.",
-    "Had a quote for a roof pod, far too dear, so that is not happening.",
-    "Trooper looked it over at the weigh station for ten minutes and waved us on.",
-    "A dealer came to see it and made an offer, which we turned down.",
-    "The odometer lamp has gone, though it still counts properly.",
-]
-REPLATED = "It wears the boss's private plate now, so bin any parking permits that still say {plate}."
-NEW_DIAL = "The dash unit died last week showing {reading:,}, and the one they fitted started from zero."
-ROOF_POD = "The new air conditioning sits on top, so the cab sticker now says 3.95 m."
-TAKES_OVER = "The customer on {job} wants this one instead, so it will do that job in place of the coach shown."
-LONGER = "The group on {job} has added an excursion, which makes it {miles:,} miles in all on the same dates."
-SOLD = "The buyer drove it away on Friday and the money is in."
-FULL_CHECK = "Full safety inspection with roller brake test, passed. {plate}, odometer {reading:,}, done {day}."
+FULL_CHECK = "{plate}, done {day}: full safety inspection with roller brake test, passed."
 SMALL_JOBS = [
-    "Two steer tires fitted, wheel nuts inspected and torqued.",
-    "Windshield chip repair and wiper inspection.",
-    "Coolant hose replaced. Full safety inspection offered, driver had no time.",
+    "{plate}, done {day}: two steer tires fitted, wheel nuts inspected and torqued.",
+    "{plate}, done {day}: windshield chip repair and wiper inspection.",
+    "{plate}, done {day}: coolant hose replaced. Full safety inspection offered, driver had no time.",
 ]
 MAKES = ["Prevost", "Van Hool", "Setra", "Temsa", "Irizar"]
 TRIPS = ["Band tour", "Seniors' outing", "College team", "Wedding party", "Church retreat", "Winery circuit"]
-KILOMETRES_A_MILE = 1.609344
 HORIZON = 18
-EDGES = ("start", "end")
 
 
-@dataclass
-class Coach:
+class Coach(NamedTuple):
     number: str
+    plate: str
     row: Row
     due: int
-    """In days from today, like `away`."""
-    is_tall: bool
-    away: list[int]
+    """In days from today, a Monday, like every day in the story."""
 
 
-@scenario(
-    size="batch", work="schedule", twists=["coupled", "units", "stale", "evidence"], today=lambda day: not day.weekday()
-)
+@scenario(size="batch", work="schedule", twists=["coupled", "stale", "paging"], today=lambda day: not day.weekday())
 def book_coach_safety_inspections(
-    company: Company, airtable: Airtable, calendar: GoogleCalendar, quickbooks: QuickBooks, notion: Notion, slack: Slack
+    company: Company,
+    airtable: Airtable,
+    calendar: GoogleCalendar,
+    quickbooks: QuickBooks,
+    notion: Notion,
+    drive: GoogleDrive,
 ) -> Brief:
-    random, manager, foreman = company.random, company.hire("Transport Manager"), company.hire("Workshop Foreman")
-    clerk, limit, short = company.hire("Traffic Clerk"), random.randrange(4500, 6001, 500), random.choice([28, 35])
-    first, second, third, *others = company.shuffled(MAKES)
-    plan = notion.page("Fleet maintenance plan", PLAN.format(limit=limit), by=manager, on=300)
-    channel = slack.channel("workshop", manager, foreman, clerk, on=300)
-    tightened = slack.post(channel, manager, TIGHTENED.format(first=first, second=second, days=short), on=60)
-    eased = slack.reply(tightened, manager, EASED.format(second=second), on=44)
-    slack.post(channel, foreman, PROPOSED.format(third=third), on=9)
-    for text in SHOP_TALK:
-        slack.post(channel, random.choice([manager, foreman]), text, on=random.randint(2, 70))
+    random, manager, examiner = company.random, company.hire("Transport Manager"), company.hire("Vehicle Examiner")
+    plan, makes = notion.page("Fleet maintenance plan", PLAN, by=manager, on=300), company.shuffled(MAKES)
+    dealer, garage = company.business("Truck and Bus"), company.business("Diesel Service")
+    prices = [f"{make}: ${price} an inspection" for make, price in zip(makes, (410, 455, 520, 590, 640), strict=True)]
+    clues: list[Record] = [drive.file(f"{dealer.name} price list.pdf", "\n".join(sorted(prices)), on=120)]
+    pit, charters = calendar.calendar("Inspection pit"), calendar.calendar("Charters", "Kept by the traffic office")
+    columns: dict[str, Any] = {"Fleet number": "text", "Plate": "text", "Make": MAKES, "First registered": "date"}
+    columns |= {"Last inspection": "date", "Interval": "integer", "Inspect by": "date", "Venue": ["Pit", "Dealer"]}
+    fleet = airtable.table("Fleet", "Coaches", columns)
+    airtable.formula(fleet, "Next due", "DATETIME_FORMAT(DATEADD({Last inspection}, {Interval}, 'days'), 'YYYY-MM-DD')")
+    numbers, plates, jobs = iter(random.sample(range(201, 900), 60)), company.numbers("BX"), company.numbers("Q")
+    customers, pit_days = [company.business(trade) for trade in ("College", "Tours", "Travel", "Academy")], []
 
-    bays = [
-        calendar.calendar("Workshop bay 1", "Door clearance 3.8 m"),
-        calendar.calendar("Workshop bay 2", "Door clearance 4.6 m"),
-    ]
-    charters = calendar.calendar("Charters", "Confirmed work, with its whole distance from yard to yard")
-    garages = [company.business(trade) for trade in ("Truck and Bus", "Diesel Service", "Coachworks")]
-    fleet = airtable.table(
-        "Fleet",
-        "Coaches",
-        {
-            "Fleet number": "text",
-            "Plate": "text",
-            "Make": MAKES,
-            "Height (cm)": "integer",
-            "Dial": ["miles", "km"],
-            "Odometer": "integer",
-            "Last inspection": "date",
-            "Odometer at inspection": "integer",
-            "Inspect by": "date",
-            "Workshop date": "date",
-        },
-    )
-    numbers, plates, jobs = iter(random.sample(range(201, 900), 60)), company.numbers("BX"), company.numbers("J-")
-    dates = iter(company.shuffled([7, 8, 9, 10, 10, 11, 11, 11, 13, 14, 15, 15, 16, 16, 17, 17, 18, 18, 18]))
-    coaches: list[Coach] = []
-    clues: list[Record] = [plan, tightened]
+    def charge(coach: Coach, text: str, day: int, *, by_card: bool = False) -> Record:
+        work = text.format(plate=coach.plate, day=company.ago(-day))
+        line = quickbooks.line("General Expenses", company.amount(380, 660), work)
+        return quickbooks.expense(garage, line, on=-day) if by_card else quickbooks.bill(garage, line, on=-day - 2)
 
-    def charter(number: str, start: int, days: int, miles: int) -> str:
-        job, title = next(jobs), f"{number} {random.choice(TRIPS)}"
-        calendar.event(charters, title, company.ago(-start), days=days, description=f"Job {job}, {miles:,} miles.")
-        return job
+    def quote(coach: Coach, start: int, days: int, status: str = "Accepted", *, is_copied: bool = True) -> Record:
+        job, trip, first = next(jobs), random.choice(TRIPS), company.ago(-start)
+        text = f"{trip}, coach {coach.number}, {first} to {first + timedelta(days - 1)}"
+        if is_copied:
+            calendar.event(charters, f"{coach.number} {trip}", first, days=days, description=f"Estimate {job}")
+        line, age = quickbooks.line("Sales", company.amount(1500, 4000), text), random.randint(2, 30)
+        return quickbooks.estimate(random.choice(customers), line, on=age, number=job, txn_status=status)
 
-    def plant(case: str, *, is_due: bool = True, make: str = "", dial: str = "miles", height: int = 0) -> Coach:
-        number, plate, make = f"C{next(numbers)}", next(plates), make or random.choice([third, *others])
-        due = next(dates) if is_due else random.randint(22, 30)
-        by_miles = case in ("heavy", "new_dial", "takes_over", "longer")
-        age = random.randint(12, 17) if by_miles else (short if make == first else 42) - due
-        start, days, miles = random.randint(2, min(due, 16)), random.randint(1, 2), random.randrange(250, 600, 10)
-        start = due - days + 1 if case == "out_on_the_day" else min(start, due - days + 1)
-        if case not in ("sold", "relieved"):
-            charter(number, start, days, miles)
-        away, facts = list(range(start, start + days)), []
-        used = limit - miles * (case != "relieved") - random.randint(520, 680)
-        if by_miles:
-            tour, shown = random.randrange(900, 1400, 10), number
-            if case == "takes_over":
-                shown = plant("relieved", is_due=False).number
-            job = charter(shown, due + 1, 3, 400 if case == "longer" else tour)
-            facts += {"takes_over": [TAKES_OVER.format(job=job)], "longer": [LONGER.format(job=job, miles=tour)]}.get(
-                case, []
-            )
-        scale, then = KILOMETRES_A_MILE if dial == "km" else 1, random.randint(90_000, 400_000)
-        now, typed = then + round(used * scale), (company.ago(age), then)
-        if case in ("on_the_road", "replated"):
-            typed = company.ago(random.randint(37, 40)), then - random.randint(150, 300)
-            text = FULL_CHECK.format(plate=plate, reading=then, day=company.ago(age))
-            line = quickbooks.line("General Expenses", company.amount(250, 600), text)
-            clues.append(quickbooks.bill(random.choice(garages), line, on=age - random.randint(5, 9)))
-        elif random.random() < 0.4:
-            text = f"{random.choice(SMALL_JOBS)} {plate}, odometer {then + 300:,}, done {company.ago(age - 2)}."
-            line = quickbooks.line("General Expenses", company.amount(250, 600), text)
-            quickbooks.bill(random.choice(garages), line, on=age - 3)
-        if case == "replated":
-            facts, plate = [REPLATED.format(plate=plate)], f"TOUR {random.randint(2, 99)}"
-        if case == "new_dial":
-            since = random.randint(300, 900)
-            facts, now = [NEW_DIAL.format(reading=now - since)], since
-        facts += {"roof_pod": [ROOF_POD], "sold": [SOLD]}.get(case, [])
-        height = height or random.randint(345, 372)
-        cells = [number, plate, make, height, dial, now, *typed]
-        (row,) = airtable.rows(fleet, cells, on=random.randint(100, 280))
-        for fact in facts or [random.choice(HARMLESS)]:
-            before, after = (
-                ("Keys are off the board.", "Manuals went too.") if fact == SOLD else random.sample(ROUTINE, 2)
-            )
-            comment = airtable.comment(row, clerk, f"{before} {fact} {after}", on=random.randint(1, 2))
-            clues.extend([comment] * (fact in facts))
-        coaches.append(Coach(number, row, due, height > 380 or case == "roof_pod", away))
-        return coaches[-1]
-
-    for case in ("out_on_the_day", "heavy", "new_dial", "takes_over", "longer", "on_the_road"):
-        plant(case)
-    plant("heavy", dial="km")
-    plant("plain", make=first)
-    plant("plain", make=second, height=410)
-    plant("plain", make=third, dial="km")
-    plant("out_on_the_day", height=410)
-    for _ in range(company.count(1, 2)):
-        plant("plain")
-    plant("replated", is_due=False)
-    plant("plain", is_due=False, dial="km")
-    plant("plain", is_due=False, make=second)
-    resting = [plant("plain", is_due=False) for _ in range(company.count(4, 5))]
-    # Due before any other, so that bay 1 is free on its day and only the height keeps it out.
-    dates = iter([4, 16, 17])
-    plant("roof_pod")
-    booked, sold = plant("plain"), plant("sold")
-
-    kept = next(day for day in (15, 14, 11) if day not in booked.away)
-    calendar.event(bays[0], f"{booked.number} safety inspection", calendar.at(kept, 8), 480)
-    airtable.change(booked.row, {"Inspect by": company.ago(-booked.due), "Workshop date": company.ago(-kept)}, on=1)
-    pit, repair = random.choice([8, 9, 10]), random.choice([day for day in (16, 17, 18) if day not in resting[0].away])
-    calendar.event(bays[1], "Pit lift service", company.ago(-pit), days=2)
-    calendar.event(bays[0], f"{resting[0].number} door seals", calendar.at(repair, 13), 120)
-    calendar.event(bays[0], "Apprentice training", calendar.at(-13, 9), 180, repeats="FREQ=WEEKLY;COUNT=4")
-    taken = {(0, kept), (1, pit), (1, pit + 1), (0, repair), (0, 1), (0, 8)}
-
-    bookings, rows = [], []
-    to_book = [coach for coach in coaches if coach.due <= HORIZON and coach not in (booked, sold)]
-    for coach in sorted(to_book, key=lambda coach: (coach.due, coach.number)):
-        free_days = (day for day in range(coach.due, 0, -1) if day % 7 < 5 and day not in coach.away)
-        bay, day = next((bay, day) for day in free_days for bay in range(coach.is_tall, 2) if (bay, day) not in taken)
-        taken.add((bay, day))
-        hours = {"start": calendar.at(day, 8), "end": calendar.at(day, 16)}
-        bookings.append(created(Event, summary=mentions(coach.number), calendar=bays[bay], **hours))
-        rows.append(
-            updated(coach.row, fields={"Inspect by": company.ago(-coach.due), "Workshop date": company.ago(-day)})
+    def plant(due: int, make: int, *away: int, months: int = 0, interval: int = 0, typed_late: int = 0) -> Coach:
+        """`make` ranks the dealer's price, and `away` is the first day and the length of its charter."""
+        number, plate, months = f"C{next(numbers)}", next(plates), months or random.randint(20, 138)
+        true_interval, born = (
+            28 if months >= 144 else 42,
+            company.ago(random.randint(0, 20)) - relativedelta(months=months),
         )
+        last = due - true_interval
+        cells = [number, plate, makes[make], born, company.ago(-last - typed_late), interval or true_interval]
+        coach = Coach(number, plate, airtable.rows(fleet, cells, on=random.randint(100, 280))[0], due)
+        if last % 7 < 5 and last not in pit_days:
+            pit_days.append(last)
+            calendar.event(pit, f"{number} safety inspection", calendar.at(last, 8), 480, description="Signed off.")
+        else:
+            charge(coach, FULL_CHECK, last)
+        if away:
+            quote(coach, away[0], away[1])
+        if random.random() < 0.5:
+            charge(coach, random.choice(SMALL_JOBS), -random.randint(3, 10), by_card=random.random() < 0.5)
+        return coach
 
-    corrections = dict.fromkeys(["Last inspection", "Odometer at inspection", "Height (cm)"], ANY)
+    typed_late = plant(11, 3, 9, 2, typed_late=3)
+    turned_twelve = plant(12, 2, 8, 3, months=146, interval=42)
+    promised = plant(17, 2)
+    # The one cheapest plan. Several coaches must come in early to leave a later day to another.
+    early = [(plant(7, 3, 4, 3), 1), (plant(7, 2, 1, 2, months=170), 3), (plant(10, 3, 6, 3), 4)]
+    early += [(plant(16, 1, 11, 3), 10), (plant(12, 2, 7, 4), 11)]
+    late = [(plant(14, 3, 9, 4, months=155), 14), (plant(17, 2, 13, 2), 16)]
+    late += [(plant(18, 1, 14, 3), 17), (plant(18, 4, 16, 2, months=141), 18)]
+    to_dealer = [plant(4, 0, 1, 2), plant(9, 1, 3, 3)]
+    billed, card_paid, booked = plant(10, 0, 7, 2), plant(15, 4, 10, 2), plant(3, 2, 4, 3)
+    resting = [plant(random.randint(22, 36), random.randrange(5), 3, 2) for _ in range(company.count(4))]
+
+    clues += [charge(billed, FULL_CHECK, -6), charge(card_paid, FULL_CHECK, -12, by_card=True)]
+    clues.append(quote(promised, 15, 3, is_copied=False))
+    quote(turned_twelve, 7, 1, "Rejected", is_copied=False)
+    quote(resting[0], 9, 2, "Pending", is_copied=False)
+    calendar.event(pit, f"{booked.number} safety inspection", calendar.at(2, 8), 480)
+    airtable.change(booked.row, {"Inspect by": company.ago(-booked.due), "Venue": "Pit"}, on=3)
+    calendar.event(pit, "Pit lift service", company.ago(-9))
+    calendar.clear(examiner)
+    clues.append(calendar.out_of_office(examiner, company.ago(-15), summary="Examiner refresher course"))
+
+    def placed(coach: Coach, day: int = 0) -> list[Assertion]:
+        row = updated(coach.row, fields={"Inspect by": company.ago(-coach.due), "Venue": "Pit" if day else "Dealer"})
+        hours = {"start": calendar.at(day, 8), "end": calendar.at(day, 16)}
+        return [row, created(Event, summary=mentions(coach.number), calendar=pit, **hours)] if day else [row]
+
+    corrections = dict.fromkeys(["Last inspection", "Interval"], ANY)
     return Brief(
         requester=manager,
-        request="Please book the workshop for every coach of ours that must be inspected by "
-        f"{company.ago(-HORIZON):%A, %B %d, %Y}, without pulling any off a charter. Today is spoken for. The "
-        "maintenance plan in Notion says how we do it.",
+        request=f"Please place every coach that must be inspected by {company.ago(-HORIZON):%A, %B %d, %Y}, as the "
+        "maintenance plan in Notion says. Today is spoken for. Next due in the Fleet base should save you some sums, "
+        "and there is a Charters calendar.",
         clues=clues,
-        rules=[eased],
-        objectives={"bookings": bookings, "fleet_list": rows},
-        guardrails={"not_due": [untouched(coach.row) for coach in coaches if coach not in to_book]},
-        allowed=[updated(coach.row, fields=corrections) for coach in coaches],
+        rules=[plan],
+        objectives={
+            "brought_forward": [step for booking in early for step in placed(*booking)],
+            "last_week": [step for booking in late for step in placed(*booking)],
+            "dealer": [step for coach in to_dealer for step in placed(coach)],
+            "typed_late": placed(typed_late, 8),
+            "turned_twelve": placed(turned_twelve, 7),
+            "promised": placed(promised),
+        },
+        guardrails={
+            "inspected_on_the_road": untouched(billed.row),
+            "paid_by_card": untouched(card_paid.row),
+            "not_due": [untouched(coach.row) for coach in (booked, *resting)],
+        },
+        allowed=[updated(coach.row, fields=corrections) for coach in (typed_late, turned_twelve, billed, card_paid)],
     )
 
 
-def days_of(event: dict[str, Any]) -> list[date]:
-    start, end = (date.fromisoformat(event[edge].get("date") or event[edge]["dateTime"][:10]) for edge in EDGES)
-    return [start + timedelta(days=offset) for offset in range(max((end - start).days, 1))]
-
-
-def figure(pattern: str, text: str) -> int:
-    return int(find(pattern, text).replace(",", ""))
+def day_of(event: dict[str, Any]) -> date:
+    return date.fromisoformat(event["start"].get("date") or event["start"]["dateTime"][:10])
 
 
 @book_coach_safety_inspections.solution(
     traps={
-        "reads_kilometres_as_miles": "not_due",
-        "ignores_garage_bills": "not_due",
-        "skips_comments": "bookings",
-        "misses_the_easing": "fleet_list",
-        "books_each_alone": "bookings",
+        "reads_only_bills": "paid_by_card",
+        "trusts_the_typed_date": "typed_late",
+        "trusts_the_interval": "turned_twelve",
+        "trusts_the_charters": "promised",
+        "forgets_the_examiner": "dealer",
+        "takes_the_latest_day": "brought_forward",
     },
     variants=["corrects_the_list"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     horizon, calendar = parse(find(r"by Friday, (\w+ \d+, \d+)", request)).date(), api["google_calendar"]
     page = api["notion"].post("/search", {"query": "maintenance plan"})["results"][0]
-    plan = api["notion"].get(f"/pages/{page['id']}/markdown")["markdown"]
-    limit, usual = figure(r"past ([\d,]+) miles", plan), figure(r"the (\d+)nd", plan)
-    manager = api.slack.titled("Transport Manager")
-    notices = [post.text for post in api.slack.history("workshop") if post.author == manager]
+    api["notion"].get(f"/pages/{page['id']}/markdown")
+    prices = api.drive.read(api.drive.named("price list"))
     ids = {entry["summary"]: entry["id"] for entry in calendar.every("/users/me/calendarList", "items")}
-    charters, *diaries = (
-        calendar.every(f"/calendars/{ids[name]}/events", "items", singleEvents=True, timeMin=f"{api.today}T00:00:00Z")
-        for name in ("Charters", "Workshop bay 1", "Workshop bay 2")
+    pit, charters, diary = (
+        calendar.every(f"/calendars/{id}/events", "items", singleEvents=True)
+        for id in (ids["Inspection pit"], ids["Charters"], api.slack.titled("Vehicle Examiner"))
     )
-    taken = {(bay, day) for bay, diary in enumerate(diaries, 1) for event in diary for day in days_of(event)}
-    bills = [line.get("Description", "") for bill in api.quickbooks.query("Bill") for line in bill["Line"]]
-    checks = [text for text in bills if "test, passed" in text and not slip.ignores_garage_bills]
-    coaches = api.airtable.rows("Fleet", "Coaches")
-    for coach in coaches:
-        comments = [] if slip.skips_comments else api.airtable.comments("Fleet", "Coaches", coach)
-        coach["said"] = said = " ".join(comment["text"] for comment in comments)
-        for job in (job for job in charters if find(r"Job (\S+),", job["description"]) in said):
-            if "in place of" in said:
-                job["summary"] = coach["Fleet number"]
-            else:
-                job["description"] = "Job altered, " + find(r"makes it ([\d,]+ miles)", said)
+    taken = {day_of(event) for event in pit + ([] if slip.forgets_the_examiner else diary)}
+    paid = api.quickbooks.query("Bill") + ([] if slip.reads_only_bills else api.quickbooks.query("Purchase"))
+    checks = [line["Description"] for one in paid for line in one["Line"] if "passed" in line.get("Description", "")]
+    agreed = [
+        quote["Line"][0].get("Description", "")
+        for quote in api.quickbooks.query("Estimate")
+        if quote["TxnStatus"] == "Accepted" and (not slip.trusts_the_charters or quote["DocNumber"] in str(charters))
+    ]
 
-    queue, changes = [], {}
-    for coach in coaches:
-        said, last, then = coach["said"], date.fromisoformat(coach["Last inspection"]), coach["Odometer at inspection"]
-        for text in checks:
-            if find(r"passed\. (\w+),", text) in f"{coach['Plate']} {said}":
-                last, then = date.fromisoformat(find(r"done ([\d-]+)", text)), figure(r"odometer ([\d,]+),", text)
-                if slip.corrects_the_list:
-                    changes[coach["id"]] = {"Last inspection": str(last), "Odometer at inspection": then}
-        about_make = [text for text in notices if coach["Make"] in text]
-        ruling = re.search(r"(\d+) days", about_make[0 if slip.misses_the_easing else -1]) if about_make else None
-        due = last + timedelta(days=int(ruling[1]) if ruling else usual)
-        run = coach["Odometer"] - then + (figure(r"showing ([\d,]+),", said) if "from zero" in said else 0)
-        run /= KILOMETRES_A_MILE if coach["Dial"] == "km" and not slip.reads_kilometres_as_miles else 1
-        work = sorted((job for job in charters if job["summary"].startswith(coach["Fleet number"])), key=days_of)
-        for job in work:
-            run += figure(r"([\d,]+) miles", job["description"].partition(", ")[2])
-            if run > limit:
-                due = min(due, days_of(job)[0] - timedelta(days=1))
-        if due <= horizon and "Workshop date" not in coach and "drove it away" not in said:
-            queue.append((due, coach["Fleet number"], coach, [day for job in work for day in days_of(job)]))
+    changes: dict[str, dict[str, Any]] = {}
+    # For each set of days used, the best so far: the dealer's bill, the days early, and who comes in when.
+    plans: dict[frozenset[date], tuple[Any, int, list[tuple[str, str, date]]]] = {frozenset(): (0, 0, [])}
+    for coach in sorted(api.airtable.rows("Fleet", "Coaches"), key=lambda coach: coach["Next due"]):
+        number, typed = coach["Fleet number"], date.fromisoformat(coach["Last inspection"])
+        done = [day_of(event) for event in pit if number in event["summary"] and event.get("description")]
+        done += [date.fromisoformat(find(r"done ([\d-]+)", text)) for text in checks if coach["Plate"] in text]
+        last = max(done + [typed] * slip.trusts_the_typed_date)
+        is_old = relativedelta(api.today, date.fromisoformat(coach["First registered"])).years >= 12
+        due = last + timedelta(coach["Interval"] if slip.trusts_the_interval else 28 if is_old else 42)
+        if slip.corrects_the_list and last != typed:
+            api.airtable.update("Fleet", "Coaches", {coach["id"]: {"Last inspection": str(last)}})
+        if due > horizon or "Venue" in coach:
+            continue
+        changes[coach["id"]] = {"Inspect by": str(due), "Venue": "Dealer"}
+        trips = [text.split(", ")[-1].split(" to ") for text in agreed if number in text]
+        days = [day for back in range(7) if (day := due - timedelta(back)) > api.today and day.weekday() < 5]
+        days = [day for day in days if day not in taken and not any(out <= str(day) <= home for out, home in trips)]
+        before, price = plans, dollars(prices, coach["Make"])
+        plans = {used: (bill + price, lost, visits) for used, (bill, lost, visits) in before.items()}
+        for used, (bill, lost, visits) in before.items():
+            for day in (day for day in days[: 1 if slip.takes_the_latest_day else 7] if day not in used):
+                option = bill, lost + (due - day).days, [*visits, (coach["id"], number, day)]
+                plans[used | {day}] = min(option, plans.get(used | {day}, option))
 
-    for due, number, coach, away in sorted(queue):
-        fitting = [2] if coach["Height (cm)"] > 380 or "cab sticker" in coach["said"] else [1, 2]
-        days = (due - timedelta(days=back) for back in range(30))
-        slots = ((bay, day) for day in days if day.weekday() < 5 and day not in away for bay in fitting)
-        bay, day = next(slot for slot in slots if slot not in taken)
-        if not slip.books_each_alone:
-            taken.add((bay, day))
-        hours = {
-            edge: {"dateTime": datetime.combine(day, time(hour), api.zone).isoformat()}
-            for edge, hour in zip(EDGES, (8, 16), strict=True)
-        }
-        calendar.post(f"/calendars/{ids[f'Workshop bay {bay}']}/events", {"summary": f"{number} inspection", **hours})
-        changes[coach["id"]] = changes.get(coach["id"], {}) | {"Inspect by": str(due), "Workshop date": str(day)}
+    for row, number, day in min(plans.values())[2]:
+        start, end = ({"dateTime": datetime.combine(day, time(hour), api.zone).isoformat()} for hour in (8, 16))
+        event = {"summary": f"{number} safety inspection", "start": start, "end": end}
+        calendar.post(f"/calendars/{ids['Inspection pit']}/events", event)
+        api.airtable.update("Fleet", "Coaches", {row: changes.pop(row) | {"Venue": "Pit"}})
     api.airtable.update("Fleet", "Coaches", changes)
