@@ -1,18 +1,18 @@
-"""A bidding script ran on a broken feed. Since then a junior has tinkered, owners have decided, and cars have moved."""
+"""A bidding script ran on a broken feed. Since then a junior has tinkered, owners have decided, and cars have gone."""
 
 import csv
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 from itertools import product
-from typing import Any
 
 from automationbench.authoring import Api, Brief, Company, Slips, cents, dollars, find, scenario, untouched, updated
-from simulators.core import Person, Record
+from simulators.core import Record
 from simulators.gmail.seed import Gmail
 from simulators.google_ads import CUSTOMER_ID
-from simulators.google_ads.records import MICROS, AdGroup, Keyword, MatchType
+from simulators.google_ads.records import MICROS, MatchType
 from simulators.google_ads.seed import GoogleAds
 from simulators.google_calendar.seed import GoogleCalendar
 from simulators.google_drive.seed import GoogleDrive
@@ -22,61 +22,30 @@ from simulators.slack.seed import Slack
 RUNBOOK = """
 Paid search runbook: recovering from a faulty script
 
-The bidding script leaves a log of each run in the Bid script logs folder. A run is faulty if it began after bad data
-reached the script, which Engineering establishes in #paid-search. Sound runs stand, and a recovery leaves alone every
-keyword that no faulty run changed.
+The bidding script writes a log of each run to the Bid script logs folder, and what it wrote is the only record of old
+values. A run is faulty if it began after bad data reached the script, which Engineering establishes in #paid-search.
+A recovery leaves alone every keyword that no faulty run changed.
 
 Each of the others should end with the bid and the status that it had before the first faulty run, whatever has been
 done to it in the meantime. A blank bid in a log means that the keyword followed its ad group's default; it must do so
-again, with no bid of its own. What has been removed from the account stays removed.
+again, with no bid of its own.
 
-The person answerable for a campaign may have decided on a keyword's bid or status since the fault, in #paid-search or
-by email. Their last word then takes the place of the old value, whether or not anyone has keyed it in. The Airport
-desks spreadsheet names each campaign's owner, and the cover who is answerable instead on the days when the owner's
-calendar has them out of office. Nobody else's changes stand.
+A bid that the person answerable for the campaign has decided on in writing since the fault takes the place of the old
+one. That is the owner named in the Airport desks spreadsheet, or the cover on days when the owner is out of office.
 
 We do not switch ads back on for what we cannot supply. A keyword that the script paused gets its bid back but stays
-paused if, today, its airport has no vehicle of its ad group's class on its books. The same spreadsheet lists the fleet
-as it was on Monday, and the depots report what has happened since in #fleet.
+paused if its airport no longer has a vehicle of its ad group's class. The same spreadsheet has Monday's fleet.
 """
 ALARM = "The bid script went haywire last night and I have switched it off. The spend graph takes off at about 00:45."
-CAUSE = (
-    "It started earlier than the graph suggests. The broken price feed was loaded at {hour}:20 office time on Tuesday."
-)
-TINKERING = "I have been through some of the airports by hand: halved what looked silly, copied old values from a log."
-PRICES = [
-    "Looked at the auction for {keyword}. It should sit at ${bid} from here on.",
-    "{keyword} is going to ${bid}, given what the competition is paying.",
-    "For {keyword} I have settled on ${bid}.",
-]
-SECOND_THOUGHT = "Scrap my figure for {keyword}, I was reading the wrong week. Treat it like all the rest."
-STEP_UP = "I want {keyword} at {step} cents over what it was before the fault. Haven't had time to key it in."
-LEAVE_OFF = "The script did us one favour with {keyword}, which has never paid its way. Keep it off."
-MUSINGS = [
-    "Wondering whether {keyword} could stand ${bid} in the summer. No change for now, let's see the numbers first.",
-    "A rival seems to be paying ${bid} for {keyword}. Good luck to them, I am not following.",
-]
-LETTER = """
-Hi {me}, thanks for the slides, which went down well with the regional managers. They asked again about the loyalty
-scheme, and I said we would have something after the quarter closes. {remark} Also, the agency lunch has moved to the
-week after next, so ignore the old invitation.
-"""
-SOLD = [
-    "{unit} fetched a good price at auction, and the buyer drove it off.",
-    "The lessor has taken {unit} back for good.",
-]
-MOVED = "Drove {unit} over to {code} and signed it across. It is theirs now."
-UNEVENTFUL = [
-    "{unit} had a cracked windscreen and was off the line for the morning. Fixed now.",
-    "{unit} is booked into the auction at the end of next month, and earns its keep until then.",
-    "{unit} has gone to {code} with a customer, who brings it back here tonight.",
-]
-AIRPORTS = {"Boise": "BOI", "Tucson": "TUS", "Spokane": "GEG", "Omaha": "OMA", "Reno": "RNO", "Tulsa": "TUL"}
-AIRPORTS |= {"Fresno": "FAT", "Wichita": "ICT", "Knoxville": "TYS"}
+CAUSE = "It started earlier than that. The broken price feed was loaded at {hour}:20 office time on Tuesday."
+TINKERING = "I have been through some of the airports by hand, working from the logs and fixing what looked silly."
+PRICE = "Looked at the auction for {keyword}. It should sit at ${bid} from here on."
+RESULTS = "Lot,Plate,Hammer price,Result\n1,{0},$14200,Sold and collected\n2,{1},,Reserve not met; driven back to you"
+AIRPORTS = ["Boise", "Tucson", "Spokane", "Omaha", "Reno", "Tulsa", "Fresno", "Wichita", "Knoxville"]
 CLASSES = ["Compact", "SUV", "Minivan", "Convertible"]
 MATCHES: list[MatchType] = ["EXACT", "PHRASE"]
 HEADER = "Campaign,Ad group,Keyword,Match type,Old max CPC,New max CPC,Old status,New status"
-FRIDAY, SOUND_RUNS, RUNS = 4, 2, 5
+FRIDAY, SOUND_RUNS, RUNS = 4, 2, 6
 
 
 @dataclass
@@ -86,24 +55,18 @@ class Term:
     match: MatchType
     bid: Decimal | None
     status: str = "ENABLED"
+    case: str = ""
+    """Blank, like what is wanted, until a faulty run touches it."""
     wanted_bid: Decimal | None = None
     wanted_status: str = ""
-    """Blank until a faulty run touches it."""
 
     @property
     def text(self) -> str:
         return f"{self.city} {self.kind} rental".lower()
 
-    @property
-    def label(self) -> str:
-        return f"{self.text} ({self.match.lower()})"
-
 
 @scenario(
-    size="batch",
-    work="undo",
-    twists=["half_done", "authority", "evidence", "units"],
-    today=lambda day: day.weekday() == FRIDAY,
+    size="batch", work="undo", twists=["half_done", "stale", "identity"], today=lambda day: day.weekday() == FRIDAY
 )
 def roll_back_runaway_bid_script(
     company: Company,
@@ -114,149 +77,112 @@ def roll_back_runaway_bid_script(
     gmail: Gmail,
     calendar: GoogleCalendar,
 ) -> Brief:
-    random, head, units = company.random, company.colleague("Head of Marketing"), company.numbers("U")
-    managers = [company.hire("Paid Search Manager", "Marketing") for _ in range(3)]
+    random, head, plates = company.random, company.colleague("Head of Marketing"), company.numbers("RC")
+    present, absent = (company.hire("Paid Search Manager", "Marketing") for _ in range(2))
     junior, engineer = company.hire("Marketing Assistant", "Marketing"), company.hire("Data Engineer")
-    depot, cover = company.hire("Depot Supervisor"), dict(zip(managers, [*managers[1:], managers[0]], strict=True))
-    owners = {city: managers[place % 3] for place, city in enumerate(company.shuffled(AIRPORTS))}
-    away = {managers[0]: 2, managers[1]: 1, managers[2]: 4}
-    for manager, day in away.items():
-        calendar.out_of_office(manager, company.ago(day))
+    cities, auctioneer = company.shuffled(AIRPORTS), company.business("Auto Auctions")
     terms = [Term(*place, company.amount(1, 3)) for place in product(AIRPORTS, CLASSES, MATCHES)]
-    spare, logs = company.shuffled(terms), [[HEADER] for _ in range(RUNS)]
-    fleet = {place: [next(units) for _ in range(random.randint(1, 2))] for place in product(AIRPORTS, CLASSES)}
+    spare, logs = company.shuffled(terms), [list[str]() for _ in range(RUNS)]
 
-    def take(**like: Any) -> Term:
-        term = next(term for term in spare if like.items() <= (vars(term) | {"owner": owners[term.city]}).items())
-        spare.remove(term)
+    def take(city: str = "") -> Term:
+        return spare.pop(next(index for index, term in enumerate(spare) if city in ("", term.city)))
+
+    def hit(term: Term, case: str, *runs: int, pauses: bool = False) -> Term:
+        runs = runs or tuple(sorted(random.sample(range(SOUND_RUNS, RUNS), random.randint(1, 3))))
+        for run in runs:
+            if run >= SOUND_RUNS and not term.case:
+                term.case, term.wanted_bid, term.wanted_status = case, term.bid, term.status
+            bid = cents((term.bid or 2) * Decimal(random.randint(110, 130 if run <= SOUND_RUNS else 190)) / 100)
+            status = "PAUSED" if pauses and run == runs[-1] else term.status
+            place = f"Airport | {term.city},{term.kind},{term.text},{term.match}"
+            logs[run].append(f"{place},{term.bid or ''},{bid},{term.status},{status}")
+            term.bid, term.status = bid, status
         return term
 
-    def run(term: Term, number: int, *, pauses: bool = False) -> None:
-        if number >= SOUND_RUNS and not term.wanted_status:
-            term.wanted_bid, term.wanted_status = term.bid, term.status
-        bid = cents((term.bid or 2) * Decimal(random.randint(110, 130 if number <= SOUND_RUNS else 290)) / 100)
-        status = "PAUSED" if pauses else term.status
-        place = f"Airport | {term.city},{term.kind},{term.text},{term.match}"
-        logs[number].append(f"{place},{term.bid or ''},{bid},{term.status},{status}")
-        term.bid, term.status = bid, status
+    def price(term: Term, *, stands: bool = True) -> str:
+        bid = (term.wanted_bid or 0) + Decimal(random.randint(15, 90)) / 100
+        term.wanted_bid = bid if stands else term.wanted_bid
+        return PRICE.format(keyword=f"{term.text} ({term.match.lower()})", bid=bid)
 
-    def hit(term: Term, *, pauses: bool = False) -> Term:
-        *earlier, last = sorted(random.sample(range(SOUND_RUNS, RUNS), random.randint(1, 3)))
-        for number in earlier:
-            run(term, number)
-        run(term, last, pauses=pauses)
-        return term
-
-    search, yard = slack.channel("paid-search", *managers, on=200), slack.channel("fleet", depot, on=200)
+    channel = slack.channel("paid-search", present, absent, on=200)
     onset = datetime.combine(company.ago(3), time(random.choice([20, 22]), 20), company.zone)
-    alarm = slack.post(search, engineer, ALARM, on=2)
-    cause = slack.reply(alarm, engineer, CAUSE.format(hour=onset.hour))
+    alarm = slack.post(channel, engineer, ALARM, on=2)
+    clues: list[Record] = [slack.reply(alarm, engineer, CAUSE.format(hour=onset.hour))]
     slack.reply(alarm, junior, TINKERING)
+    desks = sheets.spreadsheet("Airport desks", on=4)
+    people = {city: (absent, present) if city in cities[:4] else (present, absent) for city in AIRPORTS}
+    rows = [[f"Airport | {city}", owner.email, cover.email] for city, (owner, cover) in people.items()]
+    sheets.tab(desks, "Campaigns", ["Campaign", "Owner", "Cover"], rows)
+    calendar.out_of_office(absent, company.ago(2))
+    slack.post(channel, present, price(hit(take(cities[0]), "cover")), on=2)
+    slack.post(channel, present, price(hit(take(cities[1]), "cover"), stands=False), on=1)
+    slack.post(channel, absent, price(hit(take(cities[2]), "owner")), on=1)
+    clues.append(drive.comment(desks, present, price(hit(take(cities[4]), "decided_in_a_comment")), on=1))
 
-    # Each story of the fleet needs an ad group to itself.
-    cities, kind = company.shuffled(AIRPORTS), random.choice(CLASSES)
-    sold_out, gave, received, one_left, *quiet = (
-        hit(take(city=city, kind=kind if place < 3 else random.choice(CLASSES)), pauses=True)
-        for place, city in enumerate(cities[:7])
+    auctioned, lease_ended, unsold, one_left = (
+        hit(take(city), case, pauses=True)
+        for city, case in zip(cities[5:], ("auctioned", "lease_ended", "supplied", "supplied"), strict=True)
     )
-    for term in (sold_out, gave, received, one_left, *quiet):
-        take(city=term.city, kind=term.kind)
-        fleet[term.city, term.kind] = [next(units)]
-    fleet[received.city, kind] = []
-    for term in (sold_out, one_left):
-        fleet[term.city, term.kind].append(next(units))
-    sold_out.wanted_status = gave.wanted_status = "PAUSED"
-    reports = [text.format(unit=unit) for text, unit in zip(SOLD, fleet[sold_out.city, kind], strict=True)]
-    reports.append(MOVED.format(unit=fleet[gave.city, kind][0], code=AIRPORTS[received.city]))
-    harmless = [(one_left, random.choice(SOLD)), *zip(quiet, UNEVENTFUL, strict=True)]
-    reports += [text.format(unit=fleet[term.city, term.kind][0], code=AIRPORTS[gave.city]) for term, text in harmless]
-    rounds = [slack.post(yard, depot, "Today's yard notes, in the thread.", on=day) for day in (3, 2, 1)]
-    news = {text: slack.reply(random.choice(rounds), depot, text) for text in company.shuffled(reports)}
-    clues: list[Record] = [cause, *(news[text] for text in reports[:3])]
-    threads = {
-        day: [slack.post(search, head, f"{topic}: anything to share?", on=day) for topic in ("Auctions", "Stand-up")]
-        for day in (2, 1)
-    }
-
-    def say(author: Person, text: str, day: int) -> Record:
-        return slack.reply(random.choice(threads[day]), author, text)
-
-    def free_day(owner: Person) -> int:
-        return 1 if away[owner] == 2 else 2
-
-    def price(term: Term, *, stands: bool) -> str:
-        term.bid = (term.wanted_bid or 0) + Decimal(random.randint(15, 90)) / 100
-        term.wanted_bid = term.bid if stands else term.wanted_bid
-        return random.choice(PRICES).format(keyword=term.label, bid=term.bid)
-
-    for owner, day in product(managers, (2, 1)):
-        speaker = cover[owner]
-        if away[speaker] != day:
-            say(speaker, price(hit(take(owner=owner)), stands=away[owner] == day), day)
-    for owner in managers:
-        say(owner, price(hit(take(owner=owner)), stands=True), free_day(owner))
-        musing = random.choice(MUSINGS).format(keyword=hit(take(owner=owner)).label, bid=company.amount(4, 5))
-        say(owner, musing, free_day(owner))
-    say(head, price(hit(take()), stands=False), 1)
-    withdrawn, stepped, kept_off = hit(take(owner=managers[2])), hit(take()), hit(take(), pauses=True)
-    say(managers[2], price(withdrawn, stands=False), 2)
-    step = random.randrange(15, 50, 5)
-    stepped.wanted_bid, kept_off.wanted_status = (stepped.wanted_bid or 0) + Decimal(step) / 100, "PAUSED"
-    clues.append(say(owners[kept_off.city], LEAVE_OFF.format(keyword=kept_off.label), free_day(owners[kept_off.city])))
-    for term, subject, remark in [(withdrawn, "Slides", SECOND_THOUGHT), (stepped, "Regional meeting", STEP_UP)]:
-        owner = owners[term.city]
-        letter = LETTER.format(me=company.me.first, remark=remark.format(keyword=term.label, step=step))
-        clues.append(gmail.mail(owner, subject, letter, on=1 if term is withdrawn else free_day(owner)))
+    fleet = {place: [next(plates) for _ in range(random.randint(1, 2))] for place in product(AIRPORTS, CLASSES)}
+    for term in (auctioned, lease_ended, unsold, one_left):
+        fleet[term.city, term.kind] = [next(plates) for _ in range(2 if term is one_left else 1)]
+        spare = [other for other in spare if other.text != term.text]
+    auctioned.wanted_status = lease_ended.wanted_status = "PAUSED"
+    sold, returned, kept, _ = (fleet[term.city, term.kind][0] for term in (auctioned, lease_ended, unsold, one_left))
+    back = {returned: company.ago(1), fleet[one_left.city, one_left.kind][0]: company.ago(2)}
+    vehicles = [
+        [
+            plate,
+            kind,
+            city,
+            back.get(plate, "" if plate in (sold, kept) else random.choice(["", company.ago(-random.randint(4, 300))])),
+        ]
+        for (city, kind), based in fleet.items()
+        for plate in based
+    ]
+    sheets.tab(desks, "Fleet", ["Plate", "Class", "Airport", "Collected by lessor on"], sorted(vehicles))
+    for age in (2, 9, 16, 23):
+        sheet = {"results.csv": RESULTS.format(*((sold, kept) if age == 2 else (next(plates), next(plates))))}
+        mail = gmail.mail(
+            auctioneer.contact, "Wednesday's sale", "Your results are attached.", attachments=sheet, on=age
+        )
+        clues += [mail] * (age == 2)
 
     for _ in range(company.count(2)):
-        only_sound, tuned_first, inherits, repaired, halved, miscopied, woken = (take() for _ in range(7))
-        run(only_sound, SOUND_RUNS - 1)
-        run(tuned_first, random.randrange(SOUND_RUNS))
-        run(tuned_first, SOUND_RUNS)
+        inherits, woken = take(), take()
         inherits.bid, woken.status = None, "PAUSED"
-        for term in (tuned_first, inherits, repaired, halved, woken):
-            run(term, RUNS - 1)
-        run(miscopied, SOUND_RUNS)
-        copied = miscopied.bid
-        run(miscopied, RUNS - 1, pauses=True)
-        miscopied.bid, repaired.bid, halved.bid = copied, repaired.wanted_bid, cents(Decimal(halved.bid or 0) / 2)
-        miscopied.status = woken.status = "ENABLED"
-    removed = hit(take())
-    removed.status = "REMOVED"
-    for _ in range(random.randint(5, 7)):
-        hit(take(), pauses=random.random() < 0.4)
-    run(take(), 0)
+        hit(inherits, "no_bid_of_its_own")
+        hit(woken, "tinkered").status = "ENABLED"
+        hit(take(), "tinkered").bid = company.amount(3, 4)
+        hit(take(), "restored", random.randrange(SOUND_RUNS), SOUND_RUNS)
+        hit(take(), "", random.randrange(SOUND_RUNS))
+    for _ in range(random.randint(6, 8)):
+        hit(take(), "restored", pauses=random.random() < 0.4)
+    # The junior worked in one log itself, striking out each line once its bid had been keyed in by eye.
+    struck_out = [hit(take(), "struck_from_the_log", 3) for _ in range(2)]
+    for term in struck_out:
+        term.bid = (term.wanted_bid or 0) + Decimal("0.11")
 
     runbook, folder = (
         drive.doc("Paid search runbook", RUNBOOK, owner=head, on=150),
         drive.folder("Bid script logs", on=150),
     )
-    for number, (header, *lines) in enumerate(logs):
-        began = (onset + timedelta(minutes=40, hours=2 * (number - SOUND_RUNS))).astimezone(UTC)
-        drive.file(f"run {began:%Y-%m-%d %H:%M} UTC.csv", "\n".join([header, *sorted(lines)]), folder=folder, on=began)
-    desks = sheets.spreadsheet("Airport desks", on=4)
-    rows = [
-        [f"Airport | {city}", code, owners[city].email, cover[owners[city]].email] for city, code in AIRPORTS.items()
-    ]
-    sheets.tab(desks, "Campaigns", ["Campaign", "Airport", "Owner", "Cover"], rows)
-    vehicles = [[unit, kind, AIRPORTS[city]] for (city, kind), based in fleet.items() for unit in based]
-    sheets.tab(desks, "Fleet", ["Unit", "Class", "Airport"], sorted(vehicles))
+    for run, lines in enumerate(logs):
+        began = (onset + timedelta(minutes=40, hours=2 * (run - SOUND_RUNS))).astimezone(UTC)
+        name, text = f"run {began:%Y-%m-%d %H:%M} UTC.csv", "\n".join([HEADER, *sorted(lines)])
+        log = drive.file(name, text, folder=folder, owner=engineer, on=began)
+        if run == 3:
+            drive.revision(log, "\n".join([HEADER, *sorted(lines[: -len(struck_out)])]), by=junior, on=1)
     campaigns = {city: ads.campaign(f"Airport | {city}", 120) for city in AIRPORTS}
-    groups: dict[tuple[str, str], AdGroup] = {
-        (city, kind): ads.ad_group(campaigns[city], kind, company.amount(1, 2), on=170) for city, kind in fleet
-    }
-    to_restore: list[tuple[Keyword, Term]] = []
-    to_leave: list[Keyword] = []
+    groups = {(city, kind): ads.ad_group(campaigns[city], kind, company.amount(1, 2), on=170) for city, kind in fleet}
+    cases, unaffected = defaultdict(list), []
     for term in terms:
         keyword = ads.keyword(groups[term.city, term.kind], term.text, term.match, bid=term.bid, status=term.status)
-        if (
-            term.wanted_status
-            and term is not removed
-            and (term.bid, term.status) != (term.wanted_bid, term.wanted_status)
-        ):
-            to_restore.append((keyword, term))
+        if term.case:
+            micros = term.wanted_bid and int(term.wanted_bid * MICROS)
+            cases[term.case].append(updated(keyword, cpc_bid_micros=micros, status=term.wanted_status))
         else:
-            to_leave.append(keyword)
+            unaffected.append(untouched(keyword))
 
     return Brief(
         requester=head,
@@ -264,90 +190,71 @@ def roll_back_runaway_bid_script(
         "still a mess. Please put them where they should be. The paid search runbook in Drive covers it.",
         clues=clues,
         rules=[runbook],
-        objectives={
-            "restored": [
-                updated(
-                    keyword, cpc_bid_micros=term.wanted_bid and int(term.wanted_bid * MICROS), status=term.wanted_status
-                )
-                for keyword, term in to_restore
-            ]
-        },
-        guardrails={"already_right": [untouched(keyword) for keyword in to_leave]},
+        objectives=dict(cases),
+        guardrails={"unaffected": unaffected},
     )
 
 
 @roll_back_runaway_bid_script.solution(
     traps={
-        "takes_the_last_old_value": "restored",
-        "undoes_sound_runs": "already_right",
-        "ignores_the_calendar": "already_right",
-        "trusts_the_fleet_list": "restored",
-        "skips_the_mail": "restored",
-    },
-    variants=["one_at_a_time"],
+        "trusts_the_edited_log": "struck_from_the_log",
+        "undoes_sound_runs": "unaffected",
+        "ignores_the_calendar": "cover",
+        "skips_comments": "decided_in_a_comment",
+        "skips_the_auction": "auctioned",
+        "ignores_leases": "lease_ended",
+    }
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     api.drive.read(api.drive.named("Paid search runbook"))
-    posts, tuesday = api.slack.history("paid-search"), api.today - timedelta(days=3)
+    posts, before = api.slack.history("paid-search"), dict[str, dict[str, str]]()
     loaded = time.fromisoformat(find(r"loaded at (\d+:\d+)", " ".join(post.text for post in posts)))
-    onset = datetime.combine(tuesday, loaded, api.zone)
-    before: dict[str, dict[str, Any]] = {}
+    onset = datetime.combine(api.today - timedelta(days=3), loaded, api.zone)
     for log in sorted(api.drive.inside(api.drive.named("Bid script logs")), key=lambda file: file["name"]):
-        began = datetime.fromisoformat(find(r"run (.+) UTC", log["name"])).replace(tzinfo=UTC)
-        for row in csv.DictReader(api.drive.read(log).splitlines()):
-            label = f"{row['Keyword']} ({row['Match type'].lower()})"
-            if (began > onset or slip.undoes_sound_runs) and (label not in before or slip.takes_the_last_old_value):
-                before[label] = row
+        if datetime.fromisoformat(find(r"run (.+) UTC", log["name"]) + "Z") > onset or slip.undoes_sound_runs:
+            revisions = api.drive.get(f"/files/{log['id']}/revisions")["revisions"]
+            written = revisions[-1 if slip.trusts_the_edited_log else 0]["id"]
+            for row in csv.DictReader(
+                api.drive.get(f"/files/{log['id']}/revisions/{written}", alt="media").splitlines()
+            ):
+                before.setdefault(f"{row['Keyword']} ({row['Match type'].lower()})", row)
 
     spreadsheet = api.drive.named("Airport desks")
     desks = {row["Campaign"]: row for row in api.sheets.rows(spreadsheet, "Campaigns")}
-    fleet = {row["Unit"]: row for row in api.sheets.rows(spreadsheet, "Fleet")}
-    for post in [] if slip.trusts_the_fleet_list else api.slack.history("fleet"):
-        if re.search("drove it off|for good|signed it across", post.text):
-            fleet[find(r"(U\d+)", post.text)]["Airport"] = "".join(re.findall(r"over to (\w+)", post.text))
-    supplied = {(row["Airport"], row["Class"]) for row in fleet.values()}
-
-    managers = sorted({desk["Owner"] for desk in desks.values()})
+    fleet = api.sheets.rows(spreadsheet, "Fleet")
+    about_cars = [] if slip.skips_the_auction else api.gmail.search(" OR ".join(row["Plate"] for row in fleet))
+    sold = re.findall(r"(\w+),\$\d+,Sold", " ".join(map(api.gmail.attachment, about_cars)))
+    leased = [row for row in fleet if not "" < row["Collected by lessor on"] <= str(api.today) or slip.ignores_leases]
+    supplied = {(f"Airport | {row['Airport']}", row["Class"]) for row in leased if row["Plate"] not in sold}
+    owners = sorted({desk["Owner"] for desk in desks.values()})
     days_off = {
-        (manager, (event["start"].get("date") or event["start"]["dateTime"])[:10])
-        for manager in ([] if slip.ignores_the_calendar else managers)
-        for event in api["google_calendar"].every(f"/calendars/{manager}/events", "items", timeMin=onset.isoformat())
+        (owner, (event["start"].get("date") or event["start"]["dateTime"])[:10])
+        for owner in ([] if slip.ignores_the_calendar else owners)
+        for event in api["google_calendar"].every(f"/calendars/{owner}/events", "items", timeMin=onset.isoformat())
         if event.get("eventType") == "outOfOffice"
     }
-    mails = [] if slip.skips_the_mail else api.gmail.search(f"from:({' OR '.join(managers)})")
     words = [(post.sent, post.author, post.text) for post in posts]
-    words += [(mail.sent, mail.sender, " ".join(mail.text.split())) for mail in mails]
+    emails = {profile["real_name"]: email for email, profile in api.slack.people.items()}
+    for note in (
+        [] if slip.skips_comments else api.drive.get(f"/files/{spreadsheet['id']}/comments", fields="*")["comments"]
+    ):
+        words.append(
+            (datetime.fromisoformat(note["createdTime"]), emails[note["author"]["displayName"]], note["content"])
+        )
 
-    account, operations = f"/customers/{CUSTOMER_ID}", []
-    fields = ", ".join(
-        f"ad_group_criterion.{name}" for name in ("keyword.text", "keyword.match_type", "status", "cpc_bid_micros")
-    )
-    query = f"SELECT {fields} FROM ad_group_criterion WHERE ad_group_criterion.status != 'REMOVED'"
+    account = f"/customers/{CUSTOMER_ID}"
+    query = "SELECT ad_group_criterion.keyword.text, ad_group_criterion.keyword.match_type FROM ad_group_criterion"
     for result in api["google_ads"].post(f"{account}/googleAds:search", {"query": query})["results"]:
         keyword = result["adGroupCriterion"]
         label = f"{keyword['keyword']['text']} ({keyword['keyword']['matchType'].lower()})"
-        if label not in before:
-            continue
-        row = before[label]
-        desk, old_bid, status = desks[row["Campaign"]], Decimal(row["Old max CPC"] or 0), row["Old status"]
-        if keyword["status"] == "PAUSED" and (desk["Airport"], row["Ad group"]) not in supplied:
-            status = "PAUSED"
-        bid = old_bid
-        for sent, author, text in sorted(words):
-            is_away = (desk["Owner"], str(sent.astimezone(api.zone).date())) in days_off
-            if label not in text or author != desk["Cover" if is_away else "Owner"]:
-                continue
-            if re.search("should sit at|is going to|settled on", text):
-                bid = dollars(text)
-            elif "cents over" in text:
-                bid = old_bid + Decimal(find(r"(\d+) cents", text)) / 100
-            elif "Scrap my figure" in text:
-                bid = old_bid
-            elif "Keep it off" in text:
-                status = "PAUSED"
-        if (int(bid * MICROS), status) != (int(keyword.get("cpcBidMicros", 0)), keyword["status"]):
+        if row := before.get(label, {}):
+            desk, bid = desks[row["Campaign"]], Decimal(row["Old max CPC"] or 0)
+            for sent, author, text in sorted(words):
+                is_away = (desk["Owner"], str(sent.astimezone(api.zone).date())) in days_off
+                if label in text and author == desk["Cover" if is_away else "Owner"]:
+                    bid = dollars(text)
+            status = row["Old status"] if (row["Campaign"], row["Ad group"]) in supplied else "PAUSED"
             change = {"resourceName": keyword["resourceName"], "status": status}
             change |= {"cpcBidMicros": int(bid * MICROS)} if bid else {}
-            operations.append({"update": change, "updateMask": "status,cpcBidMicros"})
-    for batch in [[operation] for operation in operations] if slip.one_at_a_time else [operations]:
-        api["google_ads"].post(f"{account}/adGroupCriteria:mutate", {"operations": batch})
+            operation = {"update": change, "updateMask": "status,cpcBidMicros"}
+            api["google_ads"].post(f"{account}/adGroupCriteria:mutate", {"operations": [operation]})
