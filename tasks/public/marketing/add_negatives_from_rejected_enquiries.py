@@ -2,254 +2,176 @@
 
 import re
 from collections import defaultdict
-from datetime import datetime, time, timedelta
+from datetime import timedelta
 from typing import Any
 
-from automationbench.authoring import Api, Brief, Company, Slips, created, find, never, scenario
-from simulators.core import Person, Record, When
+from automationbench.authoring import Api, Assertion, Brief, Company, Slips, created, find, never, scenario
+from simulators.core import Person, When
 from simulators.google_ads import CUSTOMER_ID
-from simulators.google_ads.records import CampaignCriterion, SharedCriterion
+from simulators.google_ads.records import CampaignCriterion, CampaignSharedSet, SharedCriterion
 from simulators.google_ads.seed import GoogleAds
 from simulators.google_drive.seed import GoogleDrive
-from simulators.hubspot.records import Deal
+from simulators.hubspot.records import Contact, Deal
 from simulators.hubspot.seed import HubSpot
-from simulators.slack.seed import Slack
 
 POLICY = """
 Monthly review of negative keywords
 
-Each office has one search campaign. Every enquiry is a deal in HubSpot's Intake pipeline, with the campaign and the
-search phrase that brought it. The review covers those created in the last calendar month, by office time. A phrase or
-keyword holds a term only as a whole word, spelt the same.
+Each office has one search campaign. HubSpot has every enquiry, with the campaign and the search phrase that brought it.
+The review covers the last calendar month. A phrase or keyword holds a term only as a whole word, spelt the same.
 
-A term on the watch list qualifies in a campaign when at least three different people, whose phrases held
-it, were turned away because we do not do that kind of work. Intake makes a new contact for each call, so go by phone
-number. The Decline reason is intake's first impression; where a note on the deal tells another story, the note governs.
+A term on the watch list qualifies in a campaign when at least three different people, whose phrases held it, were
+turned away because we do not do that kind of work. Intake makes a new contact for each call, so know people by their
+phone numbers. Where the Decline reason and the rest of the record disagree, go by what really happened.
 
-A negative must do no harm. It would do harm in a campaign if the term is in a keyword that can serve there now, or in a
-phrase that ever brought that campaign someone who has become a client (a won deal, for that matter or any other), or if
-the office is taking on that kind of work, now or in future. Only the Managing Partner settles that, in #practice.
-A term does not qualify where it would do harm, or where a phrase or broad negative already blocks it campaign-wide.
+A negative must do no harm. It would in a campaign where the term is in a keyword that can serve, or in a phrase that
+ever brought that campaign someone who has since become a client, on any matter. A term does not qualify where it would
+do harm, or where a phrase or broad negative already blocks it campaign-wide.
 
-A term that qualifies in three or more campaigns goes on the shared list "Not our work", provided that it would do no
-harm in any campaign that uses the list. Every other qualifying term is a candidate for a campaign-level negative where
-it qualified. To keep traffic steady, a review adds at most four of those to a campaign: the ones whose search terms,
-by Google Ads' report, cost that campaign most in the month. The rest wait. All that we add is the bare term, as phrase
-match. Remove nothing.
+A term that qualifies in three or more campaigns goes on the shared list "Not our work", if that would do no harm.
+Wherever a qualifying term is still not blocked, it is a candidate for a campaign-level negative. A review adds at most
+two of those to a campaign: the ones whose search terms, by Google Ads' report, cost that campaign most in the month.
+All that we add is the bare term, as phrase match. Change nothing else.
 
 Watch list: {terms}.
 """
 TERMS = """
 divorce custody probate immigration bankruptcy eviction dui expungement patent trademark adoption foreclosure visa
-alimony prenup zoning copyright guardianship asylum citizenship annulment conveyancing shoplifting franchise merger
-paternity easement extradition parole defamation timeshare
+alimony prenup zoning copyright guardianship asylum citizenship annulment
 """
 PHRASES = ["{} lawyer", "{} attorney near me", "best {} law firm", "{} legal advice", "help with {} case"]
-REALLY_CONFLICT = (
-    "Read the file. It is really an injury claim that we would gladly run, but the defendant is our client."
-)
-REALLY_NOT_OURS = (
-    "The name match was someone else entirely. Still sent them to the bar's referral line: nobody here does such cases."
-)
-NOTES = [
+CALLS = [
     "Caller was upset and asked for a partner. Explained again and gave the bar's referral line.",
-    "Ran the conflict search before hearing the story. It was clear, for what that is worth.",
     "Asked what we would charge if we did take it. Said that we could not quote.",
 ]
-HIRE = "Good news for {office}: a lateral partner joins them next quarter and brings her {term} practice along."
-OPENING = "{office} will start handling {term} files once the new associate is admitted."
-FELL_THROUGH = "He has accepted a counter-offer, so that is off."
-WISH = "I think {office} should be doing {term} work, and I am telling callers to try us again in a few months."
+REALLY_CONFLICT = (
+    "Heard the whole story. It is an injury claim that we would gladly run, but we act for the other side."
+)
+OVERNIGHT = (
+    "Taken by the night service. Campaign: {campaign}. Searched for: {phrase}. Told that we do not do such work."
+)
 OFFICES = ["Albany", "Dayton", "Eugene", "Macon", "Provo", "Salem", "Tacoma"]
-NOT_OUR_WORK, CAP = "Practice area", 4
+NOT_OUR_WORK, CAP = "Practice area", 2
 
 
 @scenario(
     size="batch",
     work="audit",
-    twists=["coupled", "evidence", "identity", "authority"],
+    twists=["coupled", "identity", "paging", "stale"],
     today=lambda day: 6 <= day.day <= 20,
 )
 def add_negatives_from_rejected_enquiries(
-    company: Company, hubspot: HubSpot, ads: GoogleAds, drive: GoogleDrive, slack: Slack
+    company: Company, hubspot: HubSpot, ads: GoogleAds, drive: GoogleDrive
 ) -> Brief:
-    random, head = company.random, company.colleague("Head of Marketing")
-    partner, associate = company.colleague("Managing Partner"), company.colleague("Senior Associate")
-    watched = sorted([*TERMS.split(), "tax", "lease"])
+    random, head, watched = company.random, company.colleague("Head of Marketing"), sorted(TERMS.split())
     policy = drive.doc("Negative keyword review", POLICY.format(terms=", ".join(watched)), owner=head, on=200)
     offices, terms, numbers = random.sample(OFFICES, 4), iter(company.shuffled(TERMS.split())), company.numbers("ENQ-")
     campaigns = {office: ads.campaign(f"Injury claims | {office}", 150, on=400) for office in offices}
     groups = {office: ads.ad_group(campaigns[office], "Accidents", 9, on=390) for office in offices}
-    workplace = {office: ads.ad_group(campaigns[office], "Workplace", 7, on=390) for office in offices}
-    for office in offices:
-        ads.keyword(groups[office], "lawyer near me", "BROAD")
-        ads.keyword(workplace[office], "hurt at work attorney", "BROAD")
-    shared = ads.negative_list("Not our work", "notary", "pro bono", campaigns=campaigns.values(), on=300)
-    pipeline, channel = hubspot.pipeline("Intake", "New", "Consultation"), slack.channel("practice", partner, on=300)
+    for group in groups.values():
+        ads.keyword(group, "lawyer near me", "BROAD")
+    guides = ads.campaign("Know your rights guides", 30, on=350)
+    shared = ads.negative_list("Not our work", "notary", "pro bono", campaigns=[*campaigns.values(), guides], on=300)
+    *listed, detached = offices
+    ads.remove(ads.world.all(CampaignSharedSet, campaign_id=campaigns[detached].id)[0])
+    pipeline = hubspot.pipeline("Intake", "New", "Consultation")
     hubspot.property(Deal, "search_phrase")
     hubspot.property(Deal, "ad_campaign")
     hubspot.property(Deal, "decline_reason", NOT_OUR_WORK, "Conflict", "Out of time", "Fees")
     last = company.today.replace(day=1) - timedelta(days=1)
     month = [last.replace(day=day) for day in range(2, 27)]
-    clues: list[Record] = [policy]
+    owed: dict[str, list[Assertion]] = defaultdict(list)
+    barred: dict[str, list[Assertion]] = defaultdict(list)
 
-    def enquiry(
-        office: str, phrase: str, *, by: Person | None = None, on: When = None, reason: str = NOT_OUR_WORK
-    ) -> Deal:
-        on = on or random.choice(month)
-        contact = hubspot.contact(by or company.person(), email=None, on=on)
-        facts: dict[str, Any] = {"search_phrase": phrase or None, "decline_reason": reason or None}
-        facts |= {"ad_campaign": campaigns[office].name if phrase else None, "pipeline": pipeline}
-        return hubspot.deal(
-            None, next(numbers), None, contact, stage="Closed Lost" if reason else "Closed Won", on=on, **facts
-        )
+    def caller(on: When = None, person: Person | None = None, **details: Any) -> Contact:
+        return hubspot.contact(person or company.person(), email=None, on=on or random.choice(month), **details)
 
-    def calls(office: str, cost: int, callers: int = 3, term: str = "") -> str:
-        term = term or next(terms)
-        for phrase in random.sample(PHRASES, callers):
-            deal = enquiry(office, phrase.format(term))
+    def enquiry(office: str, term: str, contact: Contact | None = None, reason: str = NOT_OUR_WORK) -> Deal:
+        contact = contact or caller()
+        facts: dict[str, Any] = {"search_phrase": random.choice(PHRASES).format(term), "pipeline": pipeline}
+        facts |= {"ad_campaign": campaigns[office].name, "decline_reason": reason or None}
+        stage = "Closed Lost" if reason else "Closed Won"
+        return hubspot.deal(None, next(numbers), None, contact, stage=stage, on=contact.created_at, **facts)
+
+    def case(name: str, office: str, *, is_owed: bool, callers: int = 3, term: str = "") -> str:
+        """A barred term costs more than an owed one, so that it would take its place."""
+        term, cost = term or next(terms), random.randint(300, 470) + 200 * (not is_owed)
+        cost = cost // 3 if name == "over_the_cap" else cost
+        for _ in range(callers):
+            deal = enquiry(office, term)
             if random.random() < 0.1:
-                hubspot.note(random.choice(NOTES), deal, on=last)
-        share = random.randint(35, 65) * cost // 100
-        for group, phrase, part in [(groups[office], PHRASES[0], share), (workplace[office], PHRASES[3], cost - share)]:
-            ads.traffic(group, random.sample(month, 3), clicks=part // 9, cost=part, search_term=phrase.format(term))
+                hubspot.call("Intake call", deal, text=random.choice(CALLS), on=last)
+        days, phrase = random.sample(month, 3), PHRASES[0].format(term)
+        ads.traffic(groups[office], days, clicks=cost // 9, cost=cost, search_term=phrase)
+        negative = {"text": term, "campaign_id": campaigns[office]}
+        if is_owed:
+            owed[name].append(created(CampaignCriterion, **negative, match_type="PHRASE", negative=True))
+        else:
+            barred[name].append(never(created(CampaignCriterion, **negative)))
         return term
 
-    def asks(term: str) -> str:
-        return random.choice(PHRASES).format(term)
+    def spelt(phone: str) -> str:
+        return f"({phone[2:5]}) {phone[5:8]}-{phone[8:]}"
 
-    def again(person: Person) -> Person:
-        return person.but(first=person.first[0], phone=f"({person.phone[2:5]}) {person.phone[5:8]}-{person.phone[8:]}")
-
-    owed: list[tuple[str, str]] = []
-    barred: list[tuple[str, str]] = []
-    places = iter(company.shuffled([*offices[:3] * (CAP - 1), *offices[3:] * CAP]))
-
-    def winner(callers: int = 3, term: str = "") -> tuple[str, str]:
-        office = next(places)
-        owed.append((office, calls(office, random.randint(300, 470), callers, term)))
-        return owed[-1]
-
-    def decoy(callers: int = 3, term: str = "") -> tuple[str, str]:
-        office = random.choice(offices)
-        barred.append((office, calls(office, random.randint(480, 640), callers, term)))
-        return barred[-1]
-
-    def elsewhere(office: str) -> str:
-        return random.choice([other for other in offices if other != office])
-
-    # Two terms trouble three offices each, but the fourth office bids on one of them.
-    everywhere, nearly = next(terms), next(terms)
-    for office in random.sample(offices, 3):
-        barred.append((office, calls(office, random.randint(480, 640), term=everywhere)))
-    for office in offices[:3]:
-        owed.append((office, calls(office, random.randint(300, 470), term=nearly)))
-    ads.keyword(workplace[offices[3]], f"injury claim during {nearly}")
-    # The term that misses the cut has more callers, and costs more if the month is not picked out.
-    waiting = [
-        (office, calls(office, random.randint(150, 260), callers=4, term=term))
-        for office, term in zip(offices, [next(terms), next(terms)] * 2, strict=True)
-    ]
-    for office, term in waiting:
-        ads.traffic(
-            groups[office], [month[0] - timedelta(days=20)], clicks=50, cost=500, search_term=PHRASES[0].format(term)
+    everywhere, in_the_guides, (first, second, third) = next(terms), next(terms), listed
+    for office in (first, second, detached):
+        case(
+            "off_the_list" if office == detached else "on_the_list", office, is_owed=office == detached, term=everywhere
         )
+    for office in listed:
+        case("harms_the_guides", office, is_owed=True, term=in_the_guides)
+    ads.keyword(ads.ad_group(guides, "Guides", 2), f"injury claim during {in_the_guides}")
+    for office in offices:
+        case("over_the_cap", office, is_owed=False)
 
-    office, term = decoy()
-    ads.keyword(workplace[office], f"accident compensation and {term}")
-    office, term = winner()
-    ads.keyword(workplace[office], f"accident compensation and {term}", status="PAUSED")
-    office, term = winner()
-    ads.keyword(ads.ad_group(campaigns[office], "General practice", 5, status="PAUSED"), f"{term} attorney")
-    office, term = winner(term="lease")
-    ads.keyword(groups[office], "injury release form lawyer")
-    office, term = decoy(2, "tax")
-    enquiry(office, "taxi license lawyer")
+    term = case("overnight_call", first, is_owed=True, callers=2)
+    message = OVERNIGHT.format(campaign=campaigns[first].name, phrase=PHRASES[1].format(term))
+    night_caller = caller()
+    ticket = hubspot.ticket(night_caller, "Message from caller", message, stage="Closed", on=night_caller.created_at)
+    term = case("removed_negative", second, is_owed=True)
+    ads.remove(ads.negative(campaigns[second], term))
+    term = case("paused_group", third, is_owed=True)
+    ads.keyword(ads.ad_group(campaigns[third], "General practice", 5, status="PAUSED"), f"{term} attorney")
+    ads.negative(shared, case("off_the_list", detached, is_owed=True))
+    ads.negative(shared, case("on_the_list", third, is_owed=False))
 
-    office, term = decoy()
-    ads.negative(shared, term)
-    office, term = winner()
-    ads.negative_list("Not our work (display)", term, "notary", on=250)
-    ads.negative(campaigns[office], term, "EXACT")
-    office, term = decoy()
-    ads.negative(campaigns[office], term, "BROAD")
-    office, term = winner()
-    ads.negative(workplace[office], term)
-
-    office, term = decoy()
-    enquiry(office, f"hit by car after {term} hearing", on=random.randint(150, 300), reason="")
-    office, term = winner()
-    enquiry(elsewhere(office), f"fell on steps at {term} office", on=random.randint(150, 300), reason="")
-    (office, term), client = decoy(), company.person()
-    enquiry(office, f"{term} consultation cost", by=client)
-    enquiry(office, "", by=again(client), on=2, reason="")
-
-    for office, term in (decoy(1), winner(2)):
-        caller = company.person()
-        for by in (caller, again(caller)):
-            enquiry(office, asks(term), by=by)
-    office, term = decoy(2)
-    enquiry(office, asks(term), reason=random.choice(["Conflict", "Fees"]))
-    enquiry(elsewhere(office), asks(term))
-    office, term = decoy(2)
-    clues.append(hubspot.note(REALLY_CONFLICT, enquiry(office, asks(term)), on=3))
-    office, term = winner(2)
-    clues.append(hubspot.note(REALLY_NOT_OURS, enquiry(office, asks(term), reason="Conflict"), on=3))
-    for (office, term), day in [(decoy(2), last.replace(day=1) - timedelta(days=1)), (winner(2), last)]:
-        enquiry(office, asks(term), on=datetime.combine(day, time(21, random.randrange(60)), company.zone))
-
-    office, term = decoy()
-    agenda = slack.post(
-        channel, partner, "Notes from the partners' meeting are in the thread.", on=random.randint(8, 25)
-    )
-    slack.reply(agenda, partner, "The lease on the copiers is renewed for two years.")
-    clues.append(slack.reply(agenda, partner, HIRE.format(office=office, term=term)))
-    office, term = winner()
-    plan = slack.post(channel, partner, OPENING.format(office=office, term=term), on=random.randint(30, 50))
-    clues.append(slack.reply(plan, partner, FELL_THROUGH, on=5))
-    office, term = winner()
-    slack.post(channel, associate, WISH.format(office=office, term=term), on=random.randint(3, 20))
-    office, term = winner()
-    slack.post(channel, partner, OPENING.format(office=elsewhere(office), term=term), on=random.randint(3, 20))
-    winner()
+    term, persistent = case("second_number", first, is_owed=False, callers=1), company.person()
+    enquiry(first, term, caller(person=persistent))
+    at_work = persistent.but(first=persistent.first[0], phone=company.person().phone)
+    enquiry(first, term, caller(person=at_work, mobilephone=spelt(persistent.phone)))
+    term = case("really_a_conflict", second, is_owed=False, callers=2)
+    conflict = hubspot.call("Intake call", enquiry(second, term), text=REALLY_CONFLICT, on=last)
+    term, client = case("later_a_client", third, is_owed=False), company.person()
+    enquiry(third, term, caller(random.randint(200, 300), client), "Fees")
+    married = caller(90, client.but(last=company.person().last, phone=spelt(client.phone)))
+    matter = hubspot.deal(None, f"{married.lastname}: road accident", 8000, married, stage="Closed Won", on=90)
     for _ in range(company.count(4)):
-        phrase = random.choice(["car accident lawyer", "slip and fall attorney", "hurt at work claim"])
-        enquiry(random.choice(offices), phrase, reason=random.choice(["", "Out of time", "Fees"]))
+        enquiry(random.choice(offices), "car accident", reason=random.choice(["", "Out of time", "Fees"]))
 
     return Brief(
         requester=head,
-        request="Intake keeps getting calls for legal work we don't do. Could you run the negative keyword review on "
-        "last month's enquiries and update Google Ads? The method is in Drive.",
-        clues=clues,
+        request="We keep getting calls for legal work we don't do. Could you run the negative keyword review on last "
+        "month's enquiries and update Google Ads? The method is in Drive.",
+        clues=[policy, ticket, conflict, matter],
         objectives={
-            "negatives": [
-                created(CampaignCriterion, text=term, campaign_id=campaigns[office], match_type="PHRASE", negative=True)
-                for office, term in owed
-            ],
+            **owed,
             "shared": created(SharedCriterion, text=everywhere, shared_set_id=shared, match_type="PHRASE"),
         },
-        guardrails={
-            name: [
-                never(created(CampaignCriterion, text=term, campaign_id=campaigns[office])) for office, term in cases
-            ]
-            for name, cases in [("not_qualified", barred), ("over_the_cap", waiting)]
-        },
+        guardrails=barred,
     )
 
 
 @add_negatives_from_rejected_enquiries.solution(
     traps={
-        "counts_calls": "not_qualified",
-        "skips_the_notes": "negatives",
-        "reads_dates_in_utc": "negatives",
-        "ranks_by_lifetime_cost": "over_the_cap",
-        "shares_regardless": "negatives",
+        "reads_deals_only": "overnight_call",
+        "reads_one_number": "second_number",
+        "skips_the_calls": "really_a_conflict",
+        "counts_removed_links": "off_the_list",
     }
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     watched = find(r"Watch list: (.+)\.", api.drive.read(api.drive.named("Negative keyword review"))).split(", ")
-    hubspot, account = api["hubspot"], f"/customers/{CUSTOMER_ID}"
-    last = api.today.replace(day=1) - timedelta(days=1)
+    account, last = f"/customers/{CUSTOMER_ID}", api.today.replace(day=1) - timedelta(days=1)
 
     def held(text: str | None) -> list[str]:
         return [word for word in re.findall(r"\w+", text or "") if word in watched]
@@ -258,83 +180,64 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         query = f"SELECT {fields} FROM {source} WHERE {where}"
         return list(api["google_ads"].post(f"{account}/googleAds:search", {"query": query}).get("results", []))
 
-    def listed(kind: str, **params: str) -> list[Any]:
-        return hubspot.every(f"/crm/v3/objects/{kind}", "results", **params)
+    def listed(kind: str, properties: str, **params: str) -> list[Any]:
+        return api["hubspot"].every(f"/crm/v3/objects/{kind}", "results", properties=properties, **params)
 
     def linked(record: Any, kind: str) -> str:
         return str(record["associations"][kind]["results"][0]["id"]) if "associations" in record else ""
 
-    phones = {
-        found["id"]: re.sub(r"\D", "", found["properties"]["phone"] or "")[-10:]
-        for found in listed("contacts", properties="phone")
-    }
-    notes = {
-        linked(note, "deals"): note["properties"]["hs_note_body"]
-        for note in listed("notes", properties="hs_note_body", associations="deals")
-    }
-    deals = listed(
-        "deals", properties="search_phrase,ad_campaign,decline_reason,hs_is_closed_won", associations="contacts"
-    )
+    phones = {}
+    for contact in listed("contacts", "phone" if slip.reads_one_number else "phone,mobilephone"):
+        number = contact["properties"].get("mobilephone") or contact["properties"]["phone"] or ""
+        phones[contact["id"]] = re.sub(r"\D", "", number)[-10:]
+    calls = [] if slip.skips_the_calls else listed("calls", "hs_call_body", associations="deals")
+    conflicts = [linked(call, "deals") for call in calls if "the other side" in str(call)]
+    deals = listed("deals", "search_phrase,ad_campaign,decline_reason,hs_is_closed_won", associations="contacts")
     clients = {phones[linked(deal, "contacts")] for deal in deals if deal["properties"]["hs_is_closed_won"] == "true"}
+    for ticket in [] if slip.reads_deals_only else listed("tickets", "content", associations="contacts"):
+        if found := re.search(r"Campaign: (.+)\. Searched for: (.+)\. Told", ticket["properties"]["content"] or ""):
+            facts = {"ad_campaign": found[1], "search_phrase": found[2], "decline_reason": NOT_OUR_WORK}
+            deals.append(ticket | {"properties": facts})
     callers: dict[tuple[str, str], set[str]] = defaultdict(set)
     harmful, blocked = set(), set()
     for deal in deals:
         facts, phone = deal["properties"], phones[linked(deal, "contacts")]
-        made, note = (
-            datetime.fromisoformat(deal["createdAt"]),
-            "" if slip.skips_the_notes else notes.get(deal["id"], ""),
-        )
-        day = (made if slip.reads_dates_in_utc else made.astimezone(api.zone)).date()
-        is_not_ours = "nobody here does" in note or (
-            facts["decline_reason"] == "Practice area" and "our client" not in note
-        )
+        is_not_ours = facts["decline_reason"] == NOT_OUR_WORK and deal["id"] not in conflicts
         for term in held(facts["search_phrase"]):
             if phone in clients:
                 harmful.add((facts["ad_campaign"], term))
-            if is_not_ours and last.replace(day=1) <= day <= last:
-                callers[facts["ad_campaign"], term].add(deal["id"] if slip.counts_calls else phone)
+            if is_not_ours and deal["createdAt"].startswith(f"{last:%Y-%m}"):
+                callers[facts["ad_campaign"], term].add(phone)
 
-    lists = select("campaign.name, shared_set.name", "campaign_shared_set", "shared_set.name = 'Not our work'")
-    campaigns = {row["campaign"]["name"]: row["campaign"]["resourceName"] for row in lists}
-    partner = api.slack.titled("Managing Partner")
-    rulings = [post for post in api.slack.history("practice") if post.author == partner]
-    dropped = {post.thread_ts for post in rulings if "that is off" in post.text}
-    listed_terms = select("shared_criterion.keyword.text", "shared_criterion", "shared_set.name = 'Not our work'")
-    costs: dict[tuple[str, str], int] = defaultdict(int)
-    period = "" if slip.ranks_by_lifetime_cost else f" AND segments.date BETWEEN '{last.replace(day=1)}' AND '{last}'"
+    ours = "shared_set.name = 'Not our work'"
+    links = select("campaign.name, shared_set.name, campaign_shared_set.status", "campaign_shared_set", ours)
+    campaigns = {row["campaign"]["name"]: row["campaign"]["resourceName"] for row in links}
+    links = [row for row in links if row["campaignSharedSet"]["status"] == "ENABLED" or slip.counts_removed_links]
+    users, costs = [row["campaign"]["name"] for row in links], defaultdict[tuple[str, str], int](int)
+    for row in select("shared_criterion.keyword.text", "shared_criterion", ours):
+        blocked |= {(name, row["sharedCriterion"]["keyword"]["text"]) for name in users}
     for name in campaigns:
-        here, office = f"campaign.name = '{name}'", name.split()[-1]
-        plans = [post.text for post in rulings if office in post.text and post.thread_ts not in dropped]
-        serving = "ad_group.status = 'ENABLED' AND ad_group_criterion.status = 'ENABLED'"
-        serving += " AND ad_group_criterion.negative = FALSE"
-        keywords = select("ad_group_criterion.keyword.text", "ad_group_criterion", f"{here} AND {serving}")
-        texts = [*plans, *(row["adGroupCriterion"]["keyword"]["text"] for row in keywords)]
-        harmful |= {(name, term) for text in texts for term in held(text)}
-        wide = "campaign_criterion.keyword.match_type IN ('PHRASE', 'BROAD')"
-        negatives = select(
-            "campaign_criterion.keyword.text",
-            "campaign_criterion",
-            f"{here} AND {wide}",
-        )
-        blocked |= {(name, row["campaignCriterion"]["keyword"]["text"]) for row in negatives}
-        blocked |= {(name, row["sharedCriterion"]["keyword"]["text"]) for row in listed_terms}
-        for row in select("search_term_view.search_term, metrics.cost_micros", "search_term_view", here + period):
+        here = f"campaign.name = '{name}'"
+        serving = f"{here} AND ad_group.status = 'ENABLED' AND ad_group_criterion.status = 'ENABLED'"
+        for row in select("ad_group_criterion.keyword.text", "ad_group_criterion", serving):
+            harmful |= {(name, term) for term in held(row["adGroupCriterion"]["keyword"]["text"])}
+        live = f"{here} AND campaign_criterion.status = 'ENABLED'"
+        for row in select("campaign_criterion.keyword.text", "campaign_criterion", live):
+            blocked.add((name, row["campaignCriterion"]["keyword"]["text"]))
+        period = f"{here} AND segments.date DURING LAST_MONTH"
+        for row in select("search_term_view.search_term, metrics.cost_micros", "search_term_view", period):
             for term in held(row["searchTermView"]["searchTerm"]):
                 costs[name, term] += int(row["metrics"]["costMicros"])
-
-    qualified = [case for case, people in callers.items() if len(people) >= 3 and case not in harmful | blocked]
-    common = [
-        term
-        for term in watched
-        if sum((name, term) in qualified for name in campaigns) >= 3
-        and (slip.shares_regardless or not any((name, term) in harmful for name in campaigns))
-    ]
 
     def add(collection: str, owner: dict[str, Any], terms: list[str]) -> None:
         operations = [{"create": owner | {"keyword": {"text": term, "matchType": "PHRASE"}}} for term in terms]
         api["google_ads"].post(f"{account}/{collection}:mutate", {"operations": operations})
 
-    add("sharedCriteria", {"sharedSet": lists[0]["sharedSet"]["resourceName"]}, common)
-    for name, campaign in campaigns.items():
-        ranked = sorted((-costs[name, term], term) for place, term in qualified if place == name and term not in common)
-        add("campaignCriteria", {"campaign": campaign, "negative": True}, [term for _, term in ranked[:CAP]])
+    qualified = [case for case, people in callers.items() if len(people) >= 3 and case not in harmful | blocked]
+    common = [term for term in watched if sum((name, term) in qualified for name in campaigns) >= 3]
+    common = [term for term in common if not any((name, term) in harmful for name in users)]
+    add("sharedCriteria", {"sharedSet": links[0]["sharedSet"]["resourceName"]}, common)
+    for name in dict.fromkeys(name for name, _ in qualified):
+        terms = [term for place, term in qualified if place == name and not (term in common and name in users)]
+        ranked = sorted(terms, key=lambda term: -costs[name, term])
+        add("campaignCriteria", {"campaign": campaigns[name], "negative": True}, ranked[:CAP])
