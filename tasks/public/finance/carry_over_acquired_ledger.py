@@ -1,9 +1,7 @@
-"""A pest-control firm's books move into Xero as they stood at completion, less what the seller kept or got wrong."""
+"""A pest-control firm's books move into Xero as they stood at completion, less all that the seller kept."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -23,350 +21,183 @@ from automationbench.authoring import (
 )
 from simulators.core import Business
 from simulators.docusign.seed import DocuSign
-from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
 from simulators.google_sheets.seed import GoogleSheets
-from simulators.quickbooks.records import Bill, Claim, Customer
+from simulators.quickbooks.records import Bill, Claim, Class
 from simulators.quickbooks.seed import QuickBooks
-from simulators.xero.records import Contact, CreditNote, Invoice, ManualJournal
+from simulators.xero.parts import ContactPerson
+from simulators.xero.records import Contact, Invoice, ManualJournal
 from simulators.xero.seed import Xero
 
 MEMO = """
-Integration memo: {target}
+We take over {target}'s books as they stood at the close of {completion}. Later activity is a separate job. Nothing
+comes over that the seller keeps under the agreement in DocuSign. The QuickBooks file, though now in our name, holds
+only their books. Change nothing in it, and send nothing to customers or suppliers.
 
-We take over its books as they stood at the close of the day on which the deal completed, which our lawyer,
-{lawyer.name}, confirms by email. Later activity is a separate job. Nothing comes over that the seller keeps under the
-papers signed by both sides in DocuSign. The QuickBooks file, though now in our name, holds only their books.
-Change nothing in it, and send nothing to customers or suppliers.
+Open items. Each invoice and bill belongs in Xero once, approved, for what was then open on it, and worth what it was in
+their books. It keeps its number, dates and currency, and is coded to Migration Suspense with no tax. Correct in place
+any that is there already.
 
-Open items. Each invoice, bill and credit comes over approved, for what was then open on it, with its own number, date
-and due date, coded to Migration Suspense with no tax. An unapplied receipt becomes a credit note under its reference
-number. Allocate nothing. Their bookkeeper, {bookkeeper.name}, emails us as things turn up: where the books prove wrong,
-carry over what they should have shown. Disputes and requests change nothing. A few items went in as a trial; correct
-those in place if need be.
-
-Contacts. A job belongs to its parent customer. We already have a customer if the email address is the same, and a
-supplier if the tax number is (the last four digits will do). Use that contact, restored if need be, with its details
-unchanged. Add any other that has something to carry, with its QuickBooks name and email address.
+Contacts. A job belongs to its parent customer. We already have a customer if Xero holds its email address, and a
+supplier if Xero holds its tax number (the last four digits will do). Use that contact, restored if need be, with its
+details unchanged. Add any other that has something to carry, with its QuickBooks name and email address.
 
 Opening journal. Post one, dated at completion. It brings in the other assets and liabilities through the Mapping tab of
 the integration workbook and clears Migration Suspense to nil. The balancing figure, the net assets acquired, goes
 to Acquisition Clearing. Equity, income and expenses do not come over. Then fill in the workbook's Tie-out tab.
 """
 AGREEMENT = """
-Agreement for the sale of {target} by {seller.name} (the Seller). Completion is planned for {planned}.
-
-The Buyer takes all assets and liabilities except these, which the Seller keeps:
-(a) everything owed by {first} and by {second}, for any site;
-(b) any money lent to the business by the Seller;
-(c) the {pickup}, with its depreciation;
-(d) advisers' fees for work on this sale.
+Agreement for the sale of {target}. The Buyer takes all assets and liabilities except these, which the Seller keeps:
+(a) everything owed by the company {debtor}; (b) the Ford Ranger, and all that is owed on it or for it.
 """
-RELEASED = "In clause (a), the debts of {freed} now pass to the Buyer, and the Seller keeps those of {kept}."
-PROPOSED = "Clause (a) of the sale agreement is varied: the Seller also keeps the debts of {kept}."
-COMPLETED = "The bank missed its cut-off on the planned day. Funds arrived and we completed on {day}."
-TWICE = [
-    "I keyed {copy} from the reminder, not noticing that it is the same delivery as {original}.",
-    "{copy} is just the emailed copy of {original}. Only one lot ever came.",
-]
-RETRACTED = "I spoke too soon. The store found a second delivery slip, so there were two lots after all."
-WRONG_NAME = [
-    "The visit on {number} was really at {name}. I picked the wrong line in the list.",
-    "Our technician's sheet for {number} is signed by {name}, whose job it was. The name I put on it is wrong.",
-]
-SWAPPED = "I found the paper for {number}. It is for ${amount:,}, so I mistyped it. None of it had been paid."
-GRUMBLES = [
-    "They say the ants came back and they do not see why they should pay {number}. The work was done as ordered.",
-    "They rang to ask for another month on {number}. I said that is for the new owners.",
-    "They would like 10% off {number} for the late arrival. Nobody has promised anything.",
-    "They tell me a check for {number} is in the mail. I have heard that before.",
-]
 TRADES = ["Diner", "Bakery", "Hotel", "Grocers", "Storage", "Dental", "Apartments", "Brewing", "Academy", "Kennels"]
-SUPPLIES = ["Chemical", "Traps", "Fuel", "Uniforms", "Auto Repair", "Safety"]
-SUSPENSE, CLEARING, PICKUP = "Migration Suspense", "Acquisition Clearing", "Ford Ranger"
+SUPPLIES = ["Chemical", "Traps", "Uniforms", "Safety"]
+SUSPENSE, CLEARING = "Migration Suspense", "Acquisition Clearing"
 # Each QuickBooks account's type, and the name and type of the Xero account that takes it.
 MAPPING: dict[str, tuple[Any, str, Any]] = {
     "Checking": ("Bank", "Acquired Cash", "CURRENT"),
-    "Undeposited Funds": (None, "Acquired Cash", "CURRENT"),
-    "Prepaid Expenses": (None, "Prepayments", None),
     "Vehicles": ("Fixed Asset", "Motor Vehicles", "FIXED"),
-    "Accumulated Depreciation": (None, "Accumulated Depreciation", None),
-    "Company Card": (None, "Accrued Liabilities", None),
     "Deferred Revenue": (None, "Deferred Revenue", None),
     "Loans": ("Long Term Liability", "Term Loans", "TERMLIAB"),
 }
-TIE_OUT = ["Owed by customers, net of credits", "Owed to suppliers, net of credits", "Net assets acquired"]
+TIE_OUT = ["Owed by customers", "Owed to suppliers", "Net assets acquired"]
 
 
 @dataclass
 class Item:
     party: Business
-    type: str
-    number: str | None
-    day: date
+    claim: Claim
     amount: Decimal
-    due: date | None = None
+    """In dollars, as at completion."""
 
     @property
     def asset(self) -> Decimal:
-        return self.amount if self.type in ("ACCREC", "ACCPAYCREDIT") else -self.amount
+        return -self.amount if isinstance(self.claim, Bill) else self.amount
 
 
-@scenario(size="long", work="migrate", twists=["identity", "authority", "half_done", "evidence"], bare=[QuickBooks])
+@scenario(size="long", work="migrate", twists=["identity", "units", "half_done", "stale"], bare=[QuickBooks])
 def carry_over_acquired_ledger(
-    company: Company,
-    books: QuickBooks,
-    xero: Xero,
-    docusign: DocuSign,
-    drive: GoogleDrive,
-    sheets: GoogleSheets,
-    gmail: Gmail,
+    company: Company, books: QuickBooks, xero: Xero, docusign: DocuSign, drive: GoogleDrive, sheets: GoogleSheets
 ) -> Brief:
-    random, controller, ceo = company.random, company.colleague("Controller"), company.colleague("CEO")
-    target, lawyer, numbers = company.business("Pest Control"), company.business("Law LLP").contact, company.numbers()
-    seller, bookkeeper, age = target.contact, company.person(target), random.randint(24, 34)
-    completion, items = company.ago(age), list[Item]()
-    suspense, clearing = xero.account(SUSPENSE, "CURRENT"), xero.account(CLEARING, "CURRENT")
-    mapped = {
-        books.account(name, theirs).name: xero.account(ours, type) for name, (theirs, ours, type) in MAPPING.items()
-    }
+    random, controller, numbers = company.random, company.colleague("Controller"), company.numbers()
+    target, age = company.business("Pest Control"), random.randint(24, 34)
+    completion, suspense = company.ago(age), xero.account(SUSPENSE, "CURRENT")
+    mapped = {books.account(name, kind).name: xero.account(*ours) for name, (kind, *ours) in MAPPING.items()}
+    ranger, transit, *divisions = map(books.class_, ["Ranger", "Transit", "Residential", "Commercial"])
 
-    def owe(
-        party: Business, *, buys: bool = True, site: Customer | None = None, on: int = 0, work: str = ""
-    ) -> tuple[Claim, Item]:
-        amount, day, number = company.amount(280, 2600), on or age + random.randint(8, 80), next(numbers)
-        line = books.line("Service Revenue" if buys else "General Expenses", amount, work or None)
-        terms: dict[str, Any] = {"on": day, "due": random.choice([15, 30, 45]), "number": number}
-        claim = books.invoice(site or party, line, **terms) if buys else books.bill(party, line, **terms)
-        return claim, Item(party, "ACCREC" if buys else "ACCPAY", number, claim.date, amount, claim.due_date)
+    def owe(party: Business, *tags: Class, site: Any = None, amount: int = 0, **fields: Any) -> Item:
+        total, is_bill = amount or company.amount(280, 2600), party in suppliers
+        account = "General Expenses" if is_bill else "Service Revenue"
+        line = books.line(account, total, None, *(tags or [random.choice(divisions)]))
+        fields = {"on": age + random.randint(8, 80), "due": random.choice([15, 30, 45]), **fields}
+        claim = (books.bill if is_bill else books.invoice)(site or party, line, number=next(numbers), **fields)
+        return Item(party, claim, claim.total * claim.rate)
 
-    def carry(party: Business, **how: Any) -> Item:
+    def carry(party: Business, *tags: Class, **how: Any) -> Item:
         """An item that is open at completion, whatever was paid on it before or since."""
-        claim, item = owe(party, **how)
-        settle = books.bill_payment if isinstance(claim, Bill) else books.payment
+        item = owe(party, *tags, **how)
+        settle = books.bill_payment if party in suppliers else books.payment
         if random.random() < 0.3:
             item.amount -= (part := company.amount(60, 240))
-            settle((claim, part), on=age + random.choice([0, 2, 5]) * (claim.date < completion))
+            settle((item.claim, part), on=age + random.choice([0, 2, 5]))
         if random.random() < 0.4:
-            settle(claim, on=age - random.randint(1, 15))
-        items.append(item)
+            settle(item.claim, on=age - random.randint(1, 15))
         return item
 
-    def customer() -> Business:
-        return company.business(random.choice(TRADES))
-
-    def supplier(trade: str = "") -> Business:
-        firm = company.business(trade or random.choice(SUPPLIES))
+    customers = [company.business(random.choice(TRADES)) for _ in range(company.count(4) + 21)]
+    suppliers = [company.business(trade) for trade in ("Auto Repair", *SUPPLIES, *SUPPLIES)]
+    for firm in suppliers:
         books.vendor(firm, tax_identifier=f"{random.randint(20, 89)}-{random.randint(10, 99)}{next(numbers)}")
-        return firm
+    items = [carry(party) for party in (*customers, *suppliers[1:]) for _ in range(random.randint(1, 2))]
+    (chain, subsidiary, piloted, *_), (garage, renamed, dormant, *_) = customers, suppliers
+    items += [carry(chain, site=books.job(chain, "Depot")), carry(garage, transit), carry(garage, transit)]
+    owe(chain, on=age - 1)
+    books.customer(canadian := company.business("Lodge"), currency="CAD")
+    xero.currency("CAD", "1.35")
+    foreign = owe(canadian, amount=random.randrange(900, 2600, 5), rate=Decimal("0.8"))
 
-    customers, suppliers = (
-        [customer() for _ in range(company.count(4) + 12)],
-        [supplier() for _ in range(company.count(2) + 6)],
-    )
-    for party in (*customers, *suppliers):
-        for _ in range(random.randint(1, 2)):
-            carry(party, buys=party in customers)
-    chain, same_day, credited, overpaid, shared, lookalike, freed, wanted, visited, piloted, *others = customers
-    for site in ("North Street", "Depot"):
-        carry(chain, site=books.job(chain, site))
-    carry(same_day, on=age)
-    books.payment(owe(same_day)[0], on=age, bank="Undeposited Funds")
-    owe(same_day, on=age - 1)
-    owe(customer(), on=age - 6)
-    books.payment(owe(customer())[0], on=age + 1)
-    departed = customer()
-    last, item = owe(departed)
-    books.payment(last, on=age - 3)
-    books.customer(departed, active=False, on=age - 4)
-    credit = books.credit_memo(credited, company.amount(200, 270), on=age + 6, number=next(numbers))
-    offset, reduced = owe(credited)
-    reduced.amount -= (used := company.amount(50, 150))
-    books.payment((offset, used), (credit, used), on=age + 4)
-    receipt = books.payment(
-        customer_id=books.customer(overpaid).id, total=company.amount(90, 400), on=age + 3, number=next(numbers)
-    )
-    rebate = books.vendor_credit(suppliers[0], company.amount(60, 250), on=age + 9, number=next(numbers))
-    items += [item, reduced, Item(credited, "ACCRECCREDIT", credit.number, credit.date, credit.total - used)]
-    items.append(Item(overpaid, "ACCRECCREDIT", receipt.number, receipt.date, receipt.total))
-    items.append(Item(suppliers[0], "ACCPAYCREDIT", rebate.number, rebate.date, rebate.total))
+    debtor, trading_name = company.business("Hospitality"), company.business("Tavern")
+    books.customer(trading_name, company_name=debtor.name)
+    kept = {
+        "sellers_debtor": [owe(debtor), owe(debtor, site=books.job(debtor, "Annex"))],
+        "debtor_under_another_name": [owe(trading_name)],
+        "repairs_to_the_ranger": [owe(garage, ranger)],
+    }
+    text, signers = AGREEMENT.format(target=target.name, debtor=debtor.name), (target.contact, company.colleague("CEO"))
+    agreement = docusign.envelope(f"Sale of {target.name}", *signers, status="completed", text=text, on=age + 30)
+    books.journal("Capital", ("Checking", 160_000), ("Opening Balance Equity", -160_000), on=800)
+    sellers = {}
+    for van in company.shuffled([ranger, transit]):
+        cost, loan, day = company.amount(28_000, 45_000), company.amount(12_000, 20_000), random.randint(300, 600)
+        books.journal(f"Ford {van.name}", books.line("Vehicles", cost, None, van), ("Checking", -cost), on=day)
+        books.journal("Credit union advance", ("Checking", loan), books.line("Loans", -loan, None, van), on=day + 2)
+        sellers |= {"Vehicles": cost, "Loans": -loan} if van is ranger else {}
+    prepaid = company.amount(6000, 14_000)
+    books.journal("Termite plans paid ahead", ("Checking", prepaid), ("Deferred Revenue", -prepaid), on=150)
 
-    # What the seller keeps.
-    first, third, advisers = customer(), customer(), supplier("CPAs")
-    kept = [owe(first)[1], owe(first, site=books.job(first, "Annex"))[1], owe(third)[1]]
-    kept.append(owe(advisers, buys=False, work=f"Answering {company.name}'s due diligence questions")[1])
-    carry(advisers, buys=False, work="Quarterly payroll returns")
-    carry(company.business("Laundry", like=first))
-    text = AGREEMENT.format(
-        target=target.name,
-        seller=seller,
-        planned=company.ago(age + 3),
-        first=first.name,
-        second=freed.name,
-        pickup=PICKUP,
-    )
-    agreement = docusign.envelope(f"Sale of {target.name}", seller, ceo, status="completed", text=text, on=age + 30)
-    variation = docusign.envelope(
-        f"Letter from {seller.name}",
-        seller,
-        ceo,
-        status="completed",
-        text=RELEASED.format(freed=freed.name, kept=third.name),
-        on=age + 9,
-    )
-    docusign.envelope(
-        f"Second letter from {seller.name}",
-        seller,
-        ceo,
-        status="delivered",
-        text=PROPOSED.format(kept=wanted.name),
-        on=age + 5,
-    )
-    plan = gmail.mail(lawyer, "Timetable", f"All is set for {company.ago(age + 3)}.", on=age + 8)
-    confirmation = gmail.reply(plan, lawyer, COMPLETED.format(day=completion), on=age - 1)
-    pickup, worn, lent = company.amount(24_000, 31_000), company.amount(5000, 9000), company.amount(15_000, 40_000)
-    for memo, debit, source, amount in [
-        ("Capital", "Checking", "Opening Balance Equity", company.amount(150_000, 180_000)),
-        (f"Advance from {seller.name}", "Checking", "Loans", lent),
-        ("Advance from County Credit Union", "Checking", "Loans", company.amount(20_000, 45_000)),
-        (PICKUP, "Vehicles", "Checking", pickup),
-        ("Ford Transit", "Vehicles", "Checking", company.amount(35_000, 48_000)),
-        (f"Depreciation, {PICKUP}", "Depreciation", "Accumulated Depreciation", worn),
-        ("Depreciation, Ford Transit", "Depreciation", "Accumulated Depreciation", company.amount(7000, 12_000)),
-        ("Liability insurance", "Prepaid Expenses", "Company Card", company.amount(2000, 5000)),
-        ("Termite plans paid ahead", "Checking", "Deferred Revenue", company.amount(6000, 14_000)),
-    ]:
-        books.journal(
-            memo,
-            (debit, amount),
-            (source, -amount),
-            on=random.randint(130, 170) + 200 * (source != "Accumulated Depreciation"),
-        )
-    drawn = company.amount(2000, 6000)
-    books.journal(f"Part repaid to {seller.name}", ("Loans", drawn), ("Checking", -drawn), on=age + 40)
-    sellers = {"Vehicles": pickup, "Accumulated Depreciation": -worn, "Loans": drawn - lent}
-
-    # What the bookkeeper has found since.
-    def write(text: str) -> Any:
-        return gmail.mail(
-            bookkeeper,
-            random.choice(["One more thing", "From the filing cabinet", "FYI"]),
-            text,
-            on=random.randint(6, 20),
-        )
-
-    findings = []
-    for party, remark in zip(suppliers[1:3], company.shuffled(TWICE), strict=True):
-        original = owe(party, buys=False)[1]
-        twin = books.bill(party, original.amount, on=original.day + timedelta(days=4), due=30, number=next(numbers))
-        copy, mail = (
-            Item(party, "ACCPAY", twin.number, twin.date, twin.total, twin.due_date),
-            write(remark.format(copy=twin.number, original=original.number)),
-        )
-        is_retracted = party == suppliers[2]
-        items += [original, copy] if is_retracted else [original]
-        kept += [] if is_retracted else [copy]
-        findings.append(gmail.reply(mail, bookkeeper, RETRACTED, on=3) if is_retracted else mail)
-    misnamed, mistyped = owe(others[0])[1], owe(suppliers[0], buys=False)[1]
-    misnamed.party, mistyped.amount = visited, mistyped.amount + random.choice([-180, 90, 270])
-    findings.append(write(random.choice(WRONG_NAME).format(number=misnamed.number, name=visited.name)))
-    findings.append(write(SWAPPED.format(number=mistyped.number, amount=mistyped.amount)))
-    for grumble, item in zip(
-        GRUMBLES, random.sample([item for item in items if item.type == "ACCREC"], len(GRUMBLES)), strict=True
-    ):
-        write(grumble.format(number=item.number))
-    items += [misnamed, mistyped]
-
-    # Whom and what Xero already has.
-    renamed, dormant, unrelated = suppliers[3:6]
+    buyer = ContactPerson(first_name=subsidiary.contact.first, email_address=subsidiary.contact.email)
     known = {
-        shared.name: xero.contact(company.business("Group"), email_address=shared.contact.email),
-        piloted.name: xero.contact(piloted, on=5),
+        subsidiary: xero.contact(company.business("Group"), contact_persons=[buyer]),
+        piloted: xero.contact(piloted, on=5),
     }
     for firm, status in ((renamed, "ACTIVE"), (dormant, "ARCHIVED")):
-        known[firm.name] = xero.contact(
-            company.business("Distribution"), tax_number=books.vendor(firm).tax_identifier, status=status
-        )
-    namesakes = [
-        xero.contact(company.business("Services", like=unrelated), tax_number=f"47-31{next(numbers)}"),
-        xero.contact(company.business("Group", like=lookalike)),
-    ]
-    part_paid, overstated = owe(piloted)
-    overstated.amount -= (part := company.amount(60, 240))
-    books.payment((part_paid, part), on=age + 2)
-    right = carry(piloted)
-    trial = [
-        xero.invoice(
-            piloted, xero.line(suspense, amount, "Brought over"), on=item.day, due=item.due or 0, number=item.number
-        )
-        for item, amount in ((right, right.amount), (overstated, part_paid.total))
-    ]
+        tax_number = books.vendor(firm).tax_identifier
+        known[firm] = xero.contact(company.business("Distribution"), tax_number=tax_number, status=status)
+    right, misdated, sent_direct = owe(piloted, due=30), owe(piloted, due=45), owe(renamed, due=30)
+    trial, wrong_terms = (
+        xero.invoice(piloted, xero.line(suspense, one.amount), on=one.claim.date, due=30, number=one.claim.number)
+        for one in (right, misdated)
+    )
+    number = f"INV-{sent_direct.claim.number}"
+    expensed = xero.bill(known[renamed], sent_direct.amount, on=sent_direct.claim.date, due=30, number=number)
 
     folder = drive.folder("Acquisition", owner=controller, on=age + 20)
-    rules = drive.doc(
-        "Integration memo", MEMO.format(target=target.name, lawyer=lawyer, bookkeeper=bookkeeper), folder=folder, on=age
-    )
+    memo = drive.doc("Integration memo", MEMO.format(target=target.name, completion=completion), folder=folder, on=age)
     workbook = sheets.spreadsheet("Integration workbook", age, folder)
-    sheets.tab(
-        workbook,
-        "Mapping",
-        ["QuickBooks account", "Xero code"],
-        [[name, account.code] for name, account in mapped.items()],
-    )
-    tie_out = sheets.rows(
-        sheets.tab(workbook, "Tie-out", ["Figure", "Carried to Xero (positive)"], [[label] for label in TIE_OUT])
-    )
+    codes = [[name, account.code] for name, account in mapped.items()]
+    sheets.tab(workbook, "Mapping", ["QuickBooks account", "Xero code"], codes)
+    tie_out = sheets.rows(sheets.tab(workbook, "Tie-out", ["Figure", "USD (positive)"], [[one] for one in TIE_OUT]))
 
-    receivable = sum(item.asset for item in (*items, overstated) if item.type.startswith("ACCREC"))
-    payable = -sum(item.asset for item in items if item.type.startswith("ACCPAY"))
-    net = defaultdict(Decimal, {suspense.name: Decimal(receivable - payable)})
-    for name, account in mapped.items():
-        net[account.name] += books.balance(name, completion) - sellers.get(name, 0)
-    acquired = sum(net.values())
-    parties = {item.party.name: item.party for item in items if item.party.name not in known}
-    added = {name: created(Contact, name=name, email_address=party.contact.email) for name, party in parties.items()}
-    contacts: dict[str, Contact | Assertion] = {**known, **added}
+    assets = [item.asset for item in (*items, foreign, right, misdated, sent_direct)]
+    receivable, payable = sum(one for one in assets if one > 0), -sum(one for one in assets if one < 0)
+    net = {account: books.balance(name, completion) - sellers.get(name, 0) for name, account in mapped.items()}
+    net[suspense] = Decimal(receivable - payable)
+    net[xero.account(CLEARING, "CURRENT")] = -(acquired := sum(net.values(), Decimal()))
+    new = [party for party in (*customers, *suppliers, canadian) if party not in known]
+    added = {party: created(Contact, name=party.name, email_address=party.contact.email) for party in new}
 
-    def posted(item: Item) -> dict[Any, Decimal]:
-        control = xero.account("Accounts Receivable" if item.type.startswith("ACCREC") else "Accounts Payable")
-        return {control: item.asset, suspense: -item.asset}
+    def facts(item: Item) -> dict[str, Any]:
+        control = xero.account("Accounts Receivable" if item.asset > 0 else "Accounts Payable")
+        return {"number": item.claim.number, "net": {control: item.asset, suspense: -item.asset}}
 
     def entered(item: Item) -> Assertion:
-        fields = {"type": item.type, "contact_id": contacts[item.party.name], "date": item.day, "status": "AUTHORISED"}
-        return created(
-            Invoice if item.due else CreditNote,
-            number=item.number,
-            net=posted(item),
-            **fields,
-            **({"due_date": item.due} if item.due else {}),
-        )
+        same = {name: getattr(item.claim, name) for name in ("date", "due_date", "currency")}
+        contact = known.get(item.party) or added[item.party]
+        return created(Invoice, **facts(item), **same, contact_id=contact, status="AUTHORISED")
 
     return Brief(
         requester=controller,
         request=f"Please bring {target.name}, which we just bought, out of its QuickBooks and into our Xero as at "
         "completion. The integration memo and workbook are in the Acquisition folder.",
-        clues=[agreement, variation, confirmation, *findings],
-        rules=[rules],
+        clues=[memo, agreement],
         objectives={
-            "contacts": [*added.values(), updated(known[dormant.name], status="ACTIVE")],
-            "open_items": [entered(item) for item in items if item is not right],
-            "trial_corrected": updated(trial[1], net=posted(overstated)),
-            "opening_journal": created(
-                ManualJournal,
-                date=completion,
-                status="POSTED",
-                net={xero.account(name): amount for name, amount in net.items()} | {clearing: -acquired},
-            ),
+            "contacts": [*added.values(), updated(known[dormant], status="ACTIVE")],
+            "open_items": [entered(item) for item in items if item.party != subsidiary],
+            "known_by_a_contact_person": [entered(item) for item in items if item.party == subsidiary],
+            "canadian_invoice": entered(foreign),
+            "trial_due_date": updated(wrong_terms, **facts(misdated), due_date=vars(misdated.claim)["due_date"]),
+            "bill_we_had_entered": updated(expensed, **facts(sent_direct)),
+            "opening_journal": created(ManualJournal, date=completion, status="POSTED", net=net),
             "tie_out": [
-                updated(row, cells={"Carried to Xero (positive)": figure})
+                updated(row, cells={"USD (positive)": figure})
                 for row, figure in zip(tie_out, (receivable, payable, acquired), strict=True)
             ],
         },
         guardrails={
-            "not_ours": [never(created(Invoice, number=item.number)) for item in kept],
-            "already_right": [untouched(record) for record in (trial[0], *namesakes)],
+            **{name: [never(created(Invoice, number=one.claim.number)) for one in its] for name, its in kept.items()},
+            "already_right": untouched(trial),
         },
-        allowed=[updated(trial[1], lines=ANY, reference=ANY, line_amount_types=ANY)],
+        allowed=[updated(one, lines=ANY, reference=ANY, line_amount_types=ANY) for one in (wrong_terms, expensed)],
     )
 
 
@@ -378,119 +209,81 @@ def report(api: Api, name: str, **params: Any) -> list[list[Any]]:
 
 @carry_over_acquired_ledger.solution(
     traps={
-        "takes_the_planned_day": "opening_journal",
-        "misses_the_letter": "not_ours",
-        "misses_the_retraction": "open_items",
-        "skips_archived_contacts": "contacts",
-        "trusts_the_trial": "trial_corrected",
-        "takes_whole_accounts": "opening_journal",
+        "goes_by_display_name": "debtor_under_another_name",
+        "ignores_classes": "repairs_to_the_ranger",
+        "reads_only_main_addresses": "known_by_a_contact_person",
+        "copies_the_rate": "canadian_invoice",
+        "matches_numbers_exactly": "bill_we_had_entered",
     },
     variants=["says_no_tax"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     memo, workbook = api.drive.read(api.drive.named("Integration memo")), api.drive.named("Integration workbook")
-    mails = api.gmail.search(f'from:"{find(r"lawyer, (.+?), confirms", memo)}"')
-    day = find(r"(\d{4}-\d\d-\d\d)", mails[0 if slip.takes_the_planned_day else -1].text)
-    (sale,) = api.docusign.envelopes(search_text=find(r"bring (.+?), which", request))[-1:]
-    agreement = api.docusign.read(sale)
-    seller, kept = (
-        find(r" by (.+?) \(the Seller", agreement),
-        [find(r"owed by (.+?) and by", agreement), find(r"and by (.+?), for", agreement)],
+    (sale,), books = api.docusign.envelopes(search_text=find(r"bring (.+?), which", request)), api.quickbooks
+    day, agreement = find(r"close of (\S+)\.", memo), api.docusign.read(sale)
+    debtor, van = find(r"the company (.+?);", agreement), find(r"the Ford (\w+)", agreement)
+    parties = {party["Id"]: party for kind in ("Customer", "Vendor") for party in books.query(kind)}
+    claims = {claim["DocNumber"]: claim for kind in ("Invoice", "Bill") for claim in books.query(kind)}
+    ours, prefix = (
+        api.xero.all("Contacts", includeArchived=True, page=1),
+        "" if slip.matches_numbers_exactly else "INV-",
     )
-    for envelope in (
-        [] if slip.misses_the_letter else api.docusign.envelopes(search_text=f"from {seller}", status="completed")
-    ):
-        letter = api.docusign.read(envelope)
-        kept = [name for name in kept if name not in letter] + [find(r"keeps those of (.+?)\.", letter)]
-    threads = {
-        mail.thread_id: mail.text
-        for mail in api.gmail.search(f'from:"{find(r"bookkeeper, (.+?), emails", memo)}"')
-        if not (slip.misses_the_retraction and "too soon" in mail.text)
-    }
-
-    parties = {
-        party["Id"]: party
-        for kind in ("Customer", "Vendor")
-        for party in api.quickbooks.query(kind, "Active IN (true, false)")
-    }
-    ours = api.xero.all("Contacts", includeArchived=not slip.skips_archived_contacts)
+    entered = {one["InvoiceNumber"].removeprefix(prefix): one for one in api.xero.all("Invoices", page=1)}
     codes = {account["Name"]: account["Code"] for account in api.xero.all("Accounts") if "Code" in account}
-    sale_fees = [
-        bill["DocNumber"]
-        for bill in api.quickbooks.query("Bill")
-        if "due diligence" in bill["Line"][0].get("Description", "")
-    ]
 
     def contact(party: Any) -> dict[str, str]:
         email, tax = party["PrimaryEmailAddr"]["Address"], party.get("TaxIdentifier", "")[-4:]
-        found = next(
-            (
-                one
-                for one in ours
-                if one.get("EmailAddress") == email or (tax and one.get("TaxNumber", "").endswith(tax))
-            ),
-            None,
-        )
-        if found is None:
-            ours.append(found := api.xero.create("Contacts", {"Name": party["DisplayName"], "EmailAddress": email}))
-        elif found["ContactStatus"] == "ARCHIVED":
-            found["ContactStatus"] = "ACTIVE"
-            api.xero.post(f"/Contacts/{found['ContactID']}", {"Contacts": [{"ContactStatus": "ACTIVE"}]})
-        return {"ContactID": found["ContactID"]}
-
-    aged = [
-        (side, row)
-        for side, name in (("ACCREC", "Receivable"), ("ACCPAY", "Payable"))
-        for row in report(api, f"Aged{name}Detail", report_date=day)
-    ]
-    trial = {
-        one["InvoiceNumber"]: one
-        for one in api.xero.all("Invoices", InvoiceNumbers=",".join(row[2]["value"] for _, row in aged))
-    }
-    totals: dict[str, Decimal] = defaultdict(Decimal)
-    for side, row in aged:
-        dated, _, number, _, due, _, balance = (cell["value"] for cell in row)
-        party, amount = parties[row[3]["id"]], Decimal(balance)
-        party = parties[party.get("ParentRef", {"value": party["Id"]})["value"]]
-        said = " ".join(text for text in threads.values() if re.findall(r"\d{5}", text)[:1] == [number])
-        if party["DisplayName"] in kept or number in sale_fees or re.search("same delivery|emailed copy", said):
-            continue
-        party = next((other for other in parties.values() if "wrong" in said and other["DisplayName"] in said), party)
-        amount = Decimal(find(r"\$([\d,.]+\d)", said).replace(",", "")) if "mistyped" in said else amount
-        totals[side] += amount
-        line = {"Description": "Brought over", "Quantity": 1, "UnitAmount": abs(amount), "AccountCode": codes[SUSPENSE]}
-        lines = {"LineItems": [line]} | ({"LineAmountTypes": "NoTax"} if slip.says_no_tax else {})
-        document = {**lines, "Contact": contact(party), "Date": dated, "Status": "AUTHORISED"}
-        if number in trial:
-            if trial[number]["Total"] != amount and not slip.trusts_the_trial:
-                api.xero.post(f"/Invoices/{trial[number]['InvoiceID']}", {"Invoices": [lines]})
-        elif amount > 0:
-            api.xero.create("Invoices", document | {"Type": side, "InvoiceNumber": number, "DueDate": due})
+        for one in ours:
+            people = [one] if slip.reads_only_main_addresses else [one, *one.get("ContactPersons", ())]
+            if email in [who.get("EmailAddress") for who in people] or (tax and one.get("TaxNumber", "").endswith(tax)):
+                break
         else:
-            api.xero.create("CreditNotes", document | {"Type": f"{side}CREDIT", "CreditNoteNumber": number})
+            ours.append(one := api.xero.create("Contacts", {"Name": party["DisplayName"], "EmailAddress": email}))
+        if one["ContactStatus"] == "ARCHIVED":
+            one["ContactStatus"] = "ACTIVE"
+            api.xero.post(f"/Contacts/{one['ContactID']}", {"ContactStatus": "ACTIVE"})
+        return {"ContactID": one["ContactID"]}
+
+    totals: dict[str, Decimal] = defaultdict(Decimal)
+    for side, name in (("ACCREC", "Receivable"), ("ACCPAY", "Payable")):
+        for row in report(api, f"Aged{name}Detail", report_date=day):
+            dated, _, number, _, due, _, balance = (cell["value"] for cell in row)
+            party, claim = parties[row[3]["id"]], claims[number]
+            party = parties[party.get("ParentRef", {"value": party["Id"]})["value"]]
+            is_debtors = party["DisplayName" if slip.goes_by_display_name else "CompanyName"] == debtor
+            if is_debtors or (van in str(claim["Line"]) and not slip.ignores_classes):
+                continue
+            totals[side] += Decimal(balance)
+            rate = Decimal(claim.get("ExchangeRate", 1))
+            line = {
+                "Description": "Brought over",
+                "UnitAmount": Decimal(balance) / rate,
+                "AccountCode": codes[SUSPENSE],
+            }
+            item = {"InvoiceNumber": number, "DueDate": due, "LineItems": [line]}
+            item |= {"LineAmountTypes": "NoTax"} if slip.says_no_tax else {}
+            if not (there := entered.get(number)):
+                # QuickBooks gives dollars to the unit, and Xero wants units to the dollar.
+                item |= {
+                    "CurrencyCode": claim["CurrencyRef"]["value"],
+                    "CurrencyRate": rate if slip.copies_the_rate else 1 / rate,
+                }
+                api.xero.create(
+                    "Invoices", item | {"Type": side, "Contact": contact(party), "Date": dated, "Status": "AUTHORISED"}
+                )
+            elif (there["DueDateString"][:10], there["LineItems"][0]["AccountCode"]) != (due, codes[SUSPENSE]):
+                api.xero.post(f"/Invoices/{there['InvoiceID']}", item)
 
     mapping = {row["QuickBooks account"]: str(row["Xero code"]) for row in api.sheets.rows(workbook, "Mapping")}
     net = defaultdict(Decimal, {codes[SUSPENSE]: totals["ACCREC"] - totals["ACCPAY"]})
-    vehicle = find(r"\(c\) the (.+?), with", agreement)
     for account, debit, credit in report(api, "TrialBalance", end_date=day):
         if code := mapping.get(account["value"]):
             net[code] += Decimal(debit["value"] or 0) - Decimal(credit["value"] or 0)
-        if account["value"] in ("Vehicles", "Accumulated Depreciation", "Loans") and not slip.takes_whole_accounts:
-            entries = report(api, "GeneralLedger", account=account["id"], start_date="2015-01-01", end_date=day)
-            theirs = sum(
-                Decimal(entry[6]["value"])
-                for entry in entries
-                if seller in entry[5]["value"] or vehicle in entry[5]["value"]
-            )
-            net[code] += theirs if account["value"] == "Loans" else -theirs
-    acquired = sum(net.values(), Decimal())
-    journal = [
-        {"AccountCode": code, "LineAmount": amount} for code, amount in (*net.items(), (codes[CLEARING], -acquired))
-    ]
-    api.xero.create(
-        "ManualJournals", {"Narration": "Opening balances", "Date": day, "Status": "POSTED", "JournalLines": journal}
-    )
-    for figure, amount in zip(
-        api.sheets.rows(workbook, "Tie-out"), (totals["ACCREC"], totals["ACCPAY"], acquired), strict=True
-    ):
-        api.sheets.update(workbook, "Tie-out", figure, {"Carried to Xero (positive)": amount})
+    for line in (line for journal in books.query("JournalEntry") for line in journal["Line"] if van in str(line)):
+        detail = line["JournalEntryLineDetail"]
+        net[mapping[detail["AccountRef"]["name"]]] -= line["Amount"] * (1 if detail["PostingType"] == "Debit" else -1)
+    net[codes[CLEARING]] = -(acquired := sum(net.values(), Decimal()))
+    lines = [{"AccountCode": code, "LineAmount": amount} for code, amount in net.items()]
+    api.xero.create("ManualJournals", {"Narration": "Opening", "Date": day, "Status": "POSTED", "JournalLines": lines})
+    for figure, amount in zip(api.sheets.rows(workbook, "Tie-out"), (*totals.values(), acquired), strict=True):
+        api.sheets.update(workbook, "Tie-out", figure, {"USD (positive)": amount})
