@@ -82,7 +82,7 @@ def carry_over_acquired_ledger(
     random, controller, numbers = company.random, company.colleague("Controller"), company.numbers()
     target, age = company.business("Pest Control"), random.randint(24, 34)
     completion, suspense = company.ago(age), xero.account(SUSPENSE, "CURRENT")
-    mapped = {books.account(name, kind).name: xero.account(*ours) for name, (kind, *ours) in MAPPING.items()}
+    mapped = {books.account(name, kind).name: xero.account(to, type) for name, (kind, to, type) in MAPPING.items()}
     ranger, transit, *divisions = map(books.class_, ["Ranger", "Transit", "Residential", "Commercial"])
 
     def owe(party: Business, *tags: Class, site: Any = None, amount: int = 0, **fields: Any) -> Item:
@@ -126,7 +126,7 @@ def carry_over_acquired_ledger(
     text, signers = AGREEMENT.format(target=target.name, debtor=debtor.name), (target.contact, company.colleague("CEO"))
     agreement = docusign.envelope(f"Sale of {target.name}", *signers, status="completed", text=text, on=age + 30)
     books.journal("Capital", ("Checking", 160_000), ("Opening Balance Equity", -160_000), on=800)
-    sellers = {}
+    sellers: dict[str, Decimal] = {}
     for van in company.shuffled([ranger, transit]):
         cost, loan, day = company.amount(28_000, 45_000), company.amount(12_000, 20_000), random.randint(300, 600)
         books.journal(f"Ford {van.name}", books.line("Vehicles", cost, None, van), ("Checking", -cost), on=day)

@@ -221,7 +221,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         price = raised(base, min(change(earlier, later), Decimal(find(r"(\d+)%", terms))) * is_in_time)
         shared = f"ext-{customer['name'].split()[0].lower()}"
         posts = api.slack.history(shared) if shared in channels and not slip.reads_only_mail else []
-        quotes = [int(100 * dollars(said.text)) for said in (notice, *posts) if "$" in said.text]
+        quotes = [int(100 * dollars(text)) for text in (notice.text, *(post.text for post in posts)) if "$" in text]
         prices.append((find(r"member of (.+?) \(", terms), item, min(price, *quotes)))
 
     for group, item, own in prices:

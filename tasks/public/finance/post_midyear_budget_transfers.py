@@ -63,7 +63,7 @@ def post_midyear_budget_transfers(
         {"Ref": "text", "From": lines, "To": lines, "Amount": "currency", "Submitted": "datetime", "Status": statuses},
     )
     names, refs = iter(company.shuffled(map(" ".join, product(TEAMS, COSTS)))), company.numbers("BT-")
-    budgets, decisions = list[Line](), defaultdict(list)
+    budgets, decisions = list[Line](), defaultdict[str, list[Any]](list)
 
     def line(unspent: int, ceiling: int = 4500) -> Line:
         """A line that is `unspent` by the ledger so far, and out of which up to `ceiling` may be approved."""
@@ -94,10 +94,10 @@ def post_midyear_budget_transfers(
         giver.revised, taker.revised = giver.revised - moved, taker.revised + moved
         return row
 
-    def roomy(case: str, outcome: str, **how: int) -> tuple[Line, Row]:
+    def roomy(case: str, outcome: str) -> tuple[Line, Row]:
         """A request that leaves its line $900 by the ledger so far."""
         amount = random.randrange(1200, 4000, 50)
-        return (giver := line(amount + 900)), ask(case, giver, amount, outcome, **how)
+        return (giver := line(amount + 900)), ask(case, giver, amount, outcome)
 
     takers = [line(random.randrange(1200, 4000, 50)) for _ in range(4)]
     for _ in range(company.count(4)):

@@ -92,7 +92,7 @@ def prepare_contractor_tax_forms(
     procedure = drive.doc("Contractor tax forms", PROCEDURE.format(accountant=accountant), owner=controller, on=420)
     letter = gmail.mail(accountant, "Information returns", LETTER.format(year=year, threshold=threshold), on=34)
     template = docusign.template("W-9", FORM, {"Payee": ["Name", "Business name", "Tax classification", "TIN"]}, on=890)
-    columns = {"Payee": "text", "Box": [NEC, MISC], "Amount": "currency", "TIN last 4": "text"}
+    columns: dict[str, Any] = {"Payee": "text", "Box": [NEC, MISC], "Amount": "currency", "TIN last 4": "text"}
     table = airtable.table("Year End", "1099 list", columns)
     for name, description in BANKS.items():
         books.bank_account(name, 150_000, description=description)

@@ -202,7 +202,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     refunds = [card for card in cards if card.get("Credit")]
     reversed_amounts = [] if slip.takes_refunds_for_charges else [refund["TotalAmt"] for refund in refunds]
 
-    deliveries, owed = defaultdict(list), defaultdict[str, Decimal](Decimal)
+    deliveries, owed = defaultdict(list), defaultdict[Any, Decimal](Decimal)
     for entry in bills + [card for card in cards if card["TotalAmt"] not in reversed_amounts]:
         email = emails.get((entry.get("VendorRef") or entry["EntityRef"])["value"])
         digits = entry.get("DocNumber", "").rpartition("-")[2]

@@ -39,8 +39,8 @@ which gives its reference and its LinkedIn campaigns. Sales operations maintain 
 
 The agency loads each campaign as a draft, with placeholder budget and dates. Before it goes on, give it the largest
 lifetime budget at which the partner still pays its full share of all eligible cost under that request, rounded down
-to a whole dollar. Suppliers' paperwork comes to the operations mailbox. Convert euros at Finance's planning rate for the
-month of the approval.
+to a whole dollar. Suppliers' paperwork comes to the operations mailbox. Convert euros at Finance's planning rate for
+the month of the approval.
 
 A campaign ends at 23:59 UTC on the last day that the fund covers. Switching it on includes its ads.
 Audiences are agreed with Sales and are not ours to alter. A campaign that could still spend outside what the fund
