@@ -81,9 +81,11 @@ def value_at(facts: Facts | None, path: Path) -> Any:
 def _differences(before: Facts, after: Facts, path: Path) -> Iterator[Path]:
     for key in {**before, **after}:
         old, new = before.get(key), after.get(key)
-        if isinstance(old or {}, Mapping) and isinstance(new or {}, Mapping) and (old or new):
+        if old == new:
+            continue
+        if isinstance(old or {}, dict) and isinstance(new or {}, dict) and (old or new):
             yield from _differences(old or {}, new or {}, (*path, key))
-        elif old != new and not _same(old, new, respelt=bool(path)):
+        elif not _same(old, new, respelt=bool(path)):
             yield (*path, key)
 
 

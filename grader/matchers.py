@@ -18,9 +18,12 @@ from .pairing import pair_up
 OPERATORS = frozenset(
     {"$any", "$id", "$new", "$date", "$instant", "$one_of", "$between", "$including", "$exactly", "$pairs", "$mentions"}
 )
+CONTAINERS: tuple[type, ...] = (dict, list)
 NOTHING: tuple[Any, ...] = (None, "", [], {})
 PHONE = re.compile(r"\+1\d{10}")
 TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def operator_of(expected: Any) -> str | None:
@@ -44,6 +47,8 @@ class Matcher:
     """For each `created` assertion that others refer to, the ids of the records that stand for it."""
 
     def __call__(self, expected: Any, found: Any) -> bool:
+        if type(expected) is str and expected == found:
+            return True
         if operator := operator_of(expected):
             return self._typed(operator, expected, found)
         if isinstance(expected, dict):
@@ -141,16 +146,16 @@ def _items(found: Any) -> list[Any]:
 
 def describe(value: Any) -> str:
     """An expected or a found value, in words."""
+    if not isinstance(value, CONTAINERS):
+        text = _encode(value)
+        return text if len(text) <= 400 else text[:400] + '…"'
     operator = operator_of(value)
     argument: Any = value[operator] if operator else None
     match operator:
-        case None if isinstance(value, Mapping):
+        case None if isinstance(value, dict):
             return "{" + ", ".join(f"{key}: {describe(item)}" for key, item in value.items()) + "}"
-        case None if isinstance(value, list):
-            return f"[{_listed(value)}]"
         case None:
-            text = json.dumps(value, ensure_ascii=False)
-            return text if len(text) <= 400 else text[:400] + '…"'
+            return f"[{_listed(value)}]"
         case "$any":
             return "anything"
         case "$id" if "label" in value:

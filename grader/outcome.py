@@ -53,38 +53,37 @@ class Outcome:
         if change is None:
             return Finding(False, "it unchanged")
         named = [path for path, _ in named_paths(assertion.get("fields", {}))]
-        if change.after is not None:
-            self.claimed_paths[change].update(set(named) - set(misses(self._match, assertion, change)))
         met = fits(self._match, assertion, change)
+        if change.after is not None:
+            self.claimed_paths[change].update(named if met else {*named} - {*misses(self._match, assertion, change)})
         if met and assertion["type"] == "deleted":
             self.claimed.add(change)
         elif not met and assertion["role"] == "objective":
             self.attempts.setdefault(change, assertion["name"])
+        if assertion["role"] != "objective":
+            return Finding(met, "", (change,))
         found = "it deleted" if change.gone else shown(change, named) or "it changed but still there"
         return Finding(met, found, (change,))
 
     def _settle_created(self, stage: list[tuple[int, Assertion]]) -> None:
         """Single records first, objectives before allowances, so that a loose assertion never starves a strict one."""
 
-        def fitting(assertion: Assertion) -> list[Change]:
-            found = [change for change in self._candidates(assertion) if fits(self._match, assertion, change)]
-            # Where a consequence would fit too, the agent's own record is the one that needs the claim.
-            return sorted(found, key=lambda change: change.role != "graded")
+        fitting = {index: self._fitting(assertion) for index, assertion in stage}
 
-        def free(assertion: Assertion) -> list[Change]:
-            return [change for change in fitting(assertion) if change not in self.claimed]
+        def free(index: int) -> list[Change]:
+            return [change for change in fitting[index] if change not in self.claimed]
 
         singles = [entry for entry in stage if "totals" not in entry[1] and not entry[1].get("many")]
         singles.sort(key=lambda entry: entry[1]["role"] != "objective")
-        paired = pair_up([free(assertion) for _, assertion in singles])
+        paired = pair_up([free(index) for index, _ in singles])
         for position, change in paired.items():
             named = [path for path, _ in named_paths(singles[position][1]["fields"])]
             self.findings[singles[position][0]] = Finding(True, f"{change.ref}: {shown(change, named)}", (change,))
         self.claimed.update(paired.values())
         for index, assertion in sorted(stage, key=lambda entry: bool(entry[1].get("many"))):
             if assertion.get("many"):
-                self.claimed.update(change for change in free(assertion) if change not in self.attempts)
-            elif "totals" in assertion and (parts := free(assertion)):
+                self.claimed.update(change for change in free(index) if change not in self.attempts)
+            elif "totals" in assertion and (parts := free(index)):
                 self.findings[index] = self._settle_total(assertion, parts)
         unmet = [entry for entry in stage if entry[0] not in self.findings and entry[1]["role"] == "objective"]
         tried = pair_up([self._near_misses(assertion) for _, assertion in unmet])
@@ -97,8 +96,13 @@ class Outcome:
         for index, assertion in stage:
             if "key" in assertion:
                 # A wrong attempt stands in for the right record, so that what refers to it is not charged as well.
-                stand_ins = [*fitting(assertion), *(self.findings[index].records if index in self.findings else ())]
+                stand_ins = [*fitting[index], *(self.findings[index].records if index in self.findings else ())]
                 self._match.new_ids[assertion["key"]] = {change.id for change in stand_ins}
+
+    def _fitting(self, assertion: Assertion) -> list[Change]:
+        found = [change for change in self._candidates(assertion) if fits(self._match, assertion, change)]
+        # Where a consequence would fit too, the agent's own record is the one that needs the claim.
+        return sorted(found, key=lambda change: change.role != "graded")
 
     def _candidates(self, assertion: Assertion) -> list[Change]:
         """The new records that agree with its first field, by an index: trying every pair is quadratic."""

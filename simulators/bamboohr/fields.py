@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 from zlib import crc32
 
@@ -34,7 +35,7 @@ class Field:
     """The list that it draws on, where that has another alias."""
     custom: CustomField | None = None
 
-    @property
+    @cached_property
     def id(self) -> str:
         return self.custom.id if self.custom else str(10_000 + crc32(self.alias.encode()) % 90_000)
 
@@ -42,7 +43,7 @@ class Field:
     def name(self) -> str:
         return self.custom.name if self.custom else to_snake(self.alias).replace("_", " ").capitalize()
 
-    @property
+    @cached_property
     def attribute(self) -> str:
         return self.stored_as or to_snake(self.alias)
 
@@ -173,8 +174,9 @@ def table(world: World, alias: str) -> Table:
 
 def find(fields: Iterable[Field], key: str) -> Field:
     """By alias, in any letter case, or by id."""
+    lowered = key.lower()
     for field in fields:
-        if key.lower() in (field.alias.lower(), field.id):
+        if lowered == field.id or lowered == field.alias.lower():
             return field
     message = f"Unknown field: {key}. /meta/fields and /meta/tables list the fields."
     raise ApiError(message, reason="unknown_parameter", field=key)

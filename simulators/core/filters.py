@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from decimal import Decimal, InvalidOperation
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any, Literal, TypeVar
 
 from simulators.core.errors import ApiError
@@ -33,6 +34,8 @@ class Compare:
 
     def __call__(self, lookup: Lookup) -> bool:
         found = lookup(self.field)
+        if type(found) is str and self.value is not None and self.operator not in ("empty", "!=", "in"):
+            return self._holds(found, self.operator, self.value)
         items = [item for item in (found if isinstance(found, list | tuple) else [found]) if item is not None]
         if self.operator == "empty" or (self.value is None and self.operator in ("=", "!=")):
             return all(item == "" for item in items) != (self.operator == "!=")
@@ -57,10 +60,13 @@ class Compare:
             case "like":
                 return fnmatchcase(text, re.sub(r"[*?\[]", r"[\g<0>]", part).replace("%", "*").replace("_", "?"))
             case "words":
-                return _words(part) in _words(text)
+                needle = _phrase(part)
+                return needle.split(" ")[1] in text and needle in _words(text)
         return part in text
 
     def _alike(self, found: Any, wanted: Any) -> tuple[Any, Any]:
+        if type(found) is str:
+            return found.casefold(), str(wanted).casefold()
         try:
             if isinstance(found, bool):
                 return found, {"true": True, "false": False, "1": True, "0": False}[str(wanted).lower()]
@@ -137,3 +143,6 @@ def ordered(items: Iterable[T], keys: Iterable[tuple[str, bool]], value: Callabl
 
 def _words(text: str) -> str:
     return " " + " ".join(re.findall(r"[^\W_]+", text)) + " "
+
+
+_phrase = lru_cache(maxsize=256)(_words)

@@ -58,19 +58,24 @@ def _listed(node: Any) -> Any:
     return {key: _listed(value) for key, value in node.items()}
 
 
+def _finite(number: str) -> float:
+    if abs(value := float(number)) < float("inf"):
+        return value
+    raise ValueError(f"{number} is not a finite number")
+
+
+_decode = json.JSONDecoder(parse_constant=_finite, parse_float=_finite, strict=False).decode
+
+
 def parse_json(text: str | bytes) -> Any:
     """Parse strict JSON. Raises ValueError, in words that a caller can act on."""
-
-    def finite(number: str) -> float:
-        if abs(value := float(number)) < float("inf"):
-            return value
-        raise ValueError(f"{number} is not a finite number")
-
+    text = text if isinstance(text, str) else text.decode(json.detect_encoding(text), "surrogatepass")
     try:
-        value = json.loads(text, parse_constant=finite, parse_float=finite, strict=False)
+        value = _decode(text)
     except RecursionError:
         raise ValueError(f"it is nested deeper than the limit of {MAX_DEPTH} levels") from None
-    check_json(value)
+    if not text.isascii() or "\\u" in text or text.count("{") + text.count("[") >= MAX_DEPTH:
+        check_json(value)
     return value
 
 

@@ -17,7 +17,7 @@ from simulators.core import catalog
 from simulators.core.errors import ApiError, invalid_input
 from simulators.core.forms import flatten
 from simulators.core.http import Request, Response
-from simulators.core.routing import Operation
+from simulators.core.routing import PLACEHOLDER, Operation
 from simulators.core.world import World
 
 MAX_CONTENT = 1_000_000
@@ -41,14 +41,15 @@ def request(
     """Build a request as an HTTP client would. Raises ValueError for a URL that none could send."""
     # A '#' is kept: callers mean it as text, as in `?channel=#general`.
     parts = urlsplit(url.strip(), allow_fragments=False)
-    if parts.scheme not in ("http", "https") or not parts.hostname:
+    if parts.scheme not in ("http", "https") or not (host := parts.hostname):
         raise ValueError("it must be absolute, such as https://gmail.googleapis.com/gmail/v1/users/me/messages")
     given = flatten(params or {})
-    query = [pair for pair in parse_qsl(parts.query, keep_blank_values=True) if pair[0] not in (params or ())]
+    in_url = parse_qsl(parts.query, keep_blank_values=True) if parts.query else ()
+    query = [pair for pair in in_url if pair[0] not in (params or ())]
     if not isinstance(body, bytes):
         body = (body if isinstance(body, str) else "" if body is None else json.dumps(body, default=str)).encode()
     lowered = {str(name).lower(): str(value) for name, value in (headers or {}).items()}
-    return Request(method.strip().upper(), parts.hostname, parts.path or "/", query + given, lowered, body)
+    return Request(method.strip().upper(), host, parts.path or "/", query + given, lowered, body)
 
 
 def send(world: World, request: Request, *, readable: bool = False, reply_limit: int | None = None) -> Response:
@@ -137,11 +138,23 @@ def _documented_path(app: str, request: Request) -> str:
 
 def _match(app: str, request: Request) -> Target | None:
     path = _documented_path(app, request)
-    for operation in catalog.operations(app):
-        takes_method = request.method == operation.method or request.method in operation.also
-        if takes_method and (values := operation.match(path)) is not None:
+    lowered = path.lower()
+    for landmark, operation in _routes(app).get(request.method, ()):
+        if landmark in lowered and (values := operation.match(path)) is not None:
             return Target(app, _named_use(app, operation, request), values)
     return None
+
+
+@cache
+def _routes(app: str) -> dict[str, list[tuple[str, Operation]]]:
+    """By method, each with a word that its URLs must hold, so that few patterns are ever compiled or tried."""
+    routes: dict[str, list[tuple[str, Operation]]] = {}
+    for operation in catalog.operations(app):
+        literal = PLACEHOLDER.sub("", operation.path.partition("#")[0].removesuffix(".json").replace("{", "/{"))
+        landmark = ["", *re.findall(r"\w+", literal.lower())][-1]
+        for method in (operation.method, *operation.also):
+            routes.setdefault(method, []).append((landmark, operation))
+    return routes
 
 
 def _named_use(app: str, first: Operation, request: Request) -> Operation:

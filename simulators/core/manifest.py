@@ -5,6 +5,7 @@ from base64 import b64encode, urlsafe_b64encode
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from simulators.core.errors import ApiError
@@ -17,7 +18,7 @@ Json = dict[str, Any]
 
 
 def iso(moment: datetime) -> str:
-    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
 def iso_millis(moment: datetime) -> str:
@@ -69,6 +70,10 @@ class Manifest:
     case_blind: bool = False
     """Whether paths and parameter names match in any letter case."""
 
+    @cached_property
+    def _spelt(self) -> Callable[[str], str]:
+        return lru_cache(maxsize=4096)(self.spelling)
+
     def wire(self, part: Part, /, *, omit: Iterable[str] = (), **extra: Any) -> Json:
         """A record's fields and `extra`, under the vendor's names. Handlers may also return records as they are."""
         values = {**part.__dict__, **extra}
@@ -78,7 +83,8 @@ class Manifest:
             values |= {
                 name: _numeric(value) for name, value in values.items() if name.rpartition("_")[2] in ("id", "ids")
             }
-        return {self.spelling(name): value for name, value in values.items() if self.nulls or value is not None}
+        spelt = self._spelt
+        return {spelt(name): value for name, value in values.items() if self.nulls or value is not None}
 
     def render(self, reply: Reply, *, readable: bool = False, refused: bool = False) -> Response:
         """With `readable`, text that the vendor sends as base64 is left as text."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeV
 from pydantic import BaseModel, ConfigDict
 
 from simulators.core.ids import IdFormat, uuid
+from simulators.core.values import sorted_json
 
 if TYPE_CHECKING:
     from simulators.core.world import World
@@ -53,7 +54,8 @@ class Part(BaseModel):
 
     def but(self, **changes: Any) -> Self:
         """A validated copy with some fields changed."""
-        return self.model_validate({**self.__dict__, **changes})
+        validated: Self = self.__pydantic_validator__.validate_python({**self.__dict__, **changes})
+        return validated
 
 
 class Record(Part):
@@ -67,6 +69,7 @@ class Record(Part):
     - `app`: only for a record that is defined outside its app's folder.
     """
 
+    __slots__ = ("_canonical",)
     __kind__: ClassVar[Kind]
 
     id: str
@@ -105,6 +108,16 @@ class Record(Part):
     def shown_as(self) -> str:
         """The text by which a reply shows this record."""
         return self.id
+
+    def canonical(self) -> str:
+        """Its entry in a task's `records`, as JSON with sorted keys."""
+        try:
+            text: str = object.__getattribute__(self, "_canonical")
+        except AttributeError:
+            kind = self.__kind__
+            text = sorted_json({"app": kind.app, "kind": kind.name, "id": self.id, "fields": self.__dict__})
+            object.__setattr__(self, "_canonical", text)
+        return text
 
 
 @cache

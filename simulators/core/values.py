@@ -1,5 +1,6 @@
 """Immutable field types, and their conversion to plain JSON data."""
 
+import json
 from collections.abc import Mapping
 from datetime import date, time
 from decimal import ROUND_HALF_UP, Decimal
@@ -24,9 +25,11 @@ class FrozenDict(dict[str, Any]):
 
 def freeze(value: Any) -> Any:
     if isinstance(value, dict):
-        return FrozenDict({key: freeze(item) for key, item in value.items()})
-    if isinstance(value, list | tuple):
-        return tuple(freeze(item) for item in value)
+        if SCALARS.issuperset(map(type, value.values())):
+            return FrozenDict(value)
+        return FrozenDict({key: item if type(item) in SETTLED else freeze(item) for key, item in value.items()})
+    if isinstance(value, (list, tuple)):
+        return tuple([item if type(item) in SETTLED else freeze(item) for item in value])
     return value
 
 
@@ -37,20 +40,31 @@ def cents(amount: Decimal | int | str) -> Decimal:
 
 def plain(value: Any) -> Any:
     """The value as JSON-ready data. Equal amounts come out equal, however many zeros they carried."""
-    if value is None or type(value) in (str, int, bool, float):
+    if type(value) in SCALARS:
         return value
-    if isinstance(value, BaseModel):
-        return {name: plain(item) for name, item in value.__dict__.items()}
     if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return {key: item if type(item) in SCALARS else plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [item if type(item) in SCALARS else plain(item) for item in value]
+    simpler = _simpler(value)
+    return plain(simpler) if type(simpler) is dict else simpler
+
+
+def _simpler(value: Any) -> Any:
+    if isinstance(value, (date, time)):
+        return value.isoformat()
     if isinstance(value, Decimal):
         return int(value) if value == value.to_integral_value() else float(value)
-    if isinstance(value, date | time):
-        return value.isoformat()
+    if isinstance(value, BaseModel):
+        return value.__dict__
     raise TypeError(f"{type(value).__name__} has no JSON form")
 
+
+sorted_json = json.JSONEncoder(sort_keys=True, default=_simpler, check_circular=False).encode
+"""`plain`, as text with sorted keys."""
+
+SCALARS = frozenset({str, int, bool, float, type(None)})
+SETTLED = SCALARS | {FrozenDict, Decimal}
 
 EMPTY: Mapping[str, Any] = FrozenDict()
 

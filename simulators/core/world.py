@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from hashlib import blake2b
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
 from simulators.core.errors import ApiError, NotFound
@@ -15,6 +15,7 @@ from simulators.core.records import Record
 R = TypeVar("R", bound=Record)
 
 MAX_WRITES = 50_000
+GONE = object()
 
 
 class Write(NamedTuple):
@@ -62,7 +63,10 @@ class World:
         self.counters: dict[str, int] = {}
         self.memos: dict[Hashable, Any] = {}
         """Immutable values that are no part of the graded state, such as the reply to an idempotency key."""
-        self._layer: dict[type[Record], dict[str, Record | None]] = {}
+        self._layer: dict[type[Record], dict[str, Any]] = {}
+        """The records written since the start, with None for the deleted."""
+        self._indexes: dict[type[Record], dict[str, dict[Hashable, list[str]]]] = {}
+        """By kind, field and value, the ids in the layer. Each is made when it is first asked for."""
         self._call = 0
         self._deriving = False
 
@@ -76,10 +80,9 @@ class World:
 
     def get(self, kind: type[R], id: str | None) -> R | None:
         layer = self._layer.get(kind)
-        if layer and id in layer:
-            return cast(R | None, layer[id])
-        table = self.start.tables.get(kind)
-        return cast(R | None, table.get(id) if table and id is not None else None)
+        table: Any = layer if layer and id in layer else self.start.tables.get(kind)
+        found: R | None = table.get(id) if table else None
+        return found
 
     def require(self, kind: type[R], id: str, *, field: str | None = None) -> R:
         """The record, or the vendor's not-found error. `field` names the part of the body that held the id."""
@@ -91,16 +94,20 @@ class World:
     def all(self, kind: type[R], /, **equal: Hashable) -> list[R]:
         """The records of a kind, oldest first, whose fields have the given values."""
         table, layer = self.start.tables.get(kind, {}), self._layer.get(kind)
-        found = self.start.having(kind, *next(iter(equal.items()))) if equal else table.values()
-        if layer and not table:
-            records = [record for record in layer.values() if record is not None]
-        elif layer:
-            records = [record for record in ({old.id: old for old in found} | layer).values() if record is not None]
-        else:
-            records = list(found)
-        for name, value in equal.items():
+        records: list[Any]
+        if not equal:
+            merged = {**table, **layer} if layer else table
+            records = [record for record in merged.values() if record is not None]
+            return records
+        (name, value), *others = equal.items()
+        records = self.start.having(kind, name, value).copy()
+        if layer:
+            written = {id: layer[id] for id in self._index(kind, name).get(value, ())}
+            kept = {old.id: old for old in records if old.id not in layer or old.id in written}
+            records = list((kept | written).values())
+        for name, value in others:
             records = [record for record in records if getattr(record, name) == value]
-        return cast(list[R], records)
+        return records
 
     def first(self, kind: type[R], /, **equal: Hashable) -> R | None:
         return next(iter(self.all(kind, **equal)), None)
@@ -132,8 +139,8 @@ class World:
     def update(self, record: R, /, **changes: Any) -> R:
         """Change fields of the record as it now stands, even if `record` is an older copy."""
         before = self.require(type(record), record.id)
-        after = before.but(**changes)
-        if after != before:
+        after = before.but(**changes) if changes else before
+        if after.__dict__ != before.__dict__:
             self._write(type(record), record.id, before, after)
         return after
 
@@ -167,6 +174,7 @@ class World:
         except BaseException:
             while len(self.journal) > mark:
                 write = self.journal.pop()
+                self._indexes.pop(write.kind, None)
                 if write.before is self.start.tables.get(write.kind, {}).get(write.id):
                     self._layer[write.kind].pop(write.id, None)
                 else:
@@ -181,7 +189,13 @@ class World:
 
     def replay(self, write: Write) -> None:
         self.journal.append(write)
-        self._layer.setdefault(write.kind, {})[write.id] = write.after
+        layer, indexes = self._layer.setdefault(write.kind, {}), self._indexes.get(write.kind, {})
+        for name, index in list(indexes.items()):
+            if write.after is not None and write.id not in layer:
+                index.setdefault(getattr(write.after, name), []).append(write.id)
+            elif getattr(layer.get(write.id), name, GONE) != getattr(write.after, name, GONE):
+                del indexes[name]
+        layer[write.id] = write.after
 
     def fork(self) -> "World":
         twin = World(self.start)
@@ -192,6 +206,20 @@ class World:
 
     def kinds(self) -> list[type[Record]]:
         return list(dict.fromkeys([*self.start.tables, *self._layer]))
+
+    def written(self) -> Mapping[type[Record], Mapping[str, Record | None]]:
+        """The records that were written since the start, with None for the deleted."""
+        return self._layer
+
+    def _index(self, kind: type[Record], name: str) -> dict[Hashable, list[str]]:
+        indexes = self._indexes.setdefault(kind, {})
+        if name not in indexes:
+            index: dict[Hashable, list[str]] = {}
+            for id, record in self._layer[kind].items():
+                if record is not None:
+                    index.setdefault(getattr(record, name), []).append(id)
+            indexes[name] = index
+        return indexes[name]
 
     def _write(self, kind: type[Record], id: str, before: Record | None, after: Record | None) -> None:
         if len(self.journal) >= MAX_WRITES:

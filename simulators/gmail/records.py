@@ -1,9 +1,15 @@
 from email.utils import parseaddr
+from functools import lru_cache
 from typing import Any
 
 from pydantic import AwareDatetime
 
 from simulators.core import Delivery, Harmless, Part, Record, World, ids
+
+
+@lru_cache(maxsize=1024)
+def _address(mailbox: str) -> str:
+    return parseaddr(mailbox)[1]
 
 
 class Attachment(Part):
@@ -27,7 +33,7 @@ class Mail(Part):
 
     @property
     def recipients(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(parseaddr(mailbox)[1].lower() for mailbox in (*self.to, *self.cc, *self.bcc)))
+        return tuple(dict.fromkeys(_address(mailbox).lower() for mailbox in (*self.to, *self.cc, *self.bcc)))
 
     @property
     def content(self) -> str:
@@ -48,7 +54,7 @@ class Message(Record, Mail, ids=ids.token("19", 14, ids.HEX), undo="impossible")
         return "TRASH" in self.labels
 
     def delivery(self, world: World) -> Delivery | None:
-        from_me = parseaddr(self.sender)[1] == world.organization.me.email
+        from_me = _address(self.sender) == world.organization.me.email
         return Delivery(self.recipients, self.content) if from_me else None
 
 

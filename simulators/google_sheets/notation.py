@@ -24,6 +24,7 @@ DAYS = {
 }
 TIMES = {"%H:%M": "hh:mm", "%H:%M:%S": "hh:mm:ss", "%I:%M %p": "h:mm am/pm"}
 MOMENTS = DAYS | TIMES | {f"{day} {time}": f"{DAYS[day]} {TIMES[time]}" for day in list(DAYS)[:3] for time in TIMES}
+MAY_BE_A_MOMENT = re.compile(r"(?i)(\d|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*[-/: ]")
 LITERAL = r'"[^"]*"|\[[^\]]*\]|[\\_*].'
 
 
@@ -52,7 +53,7 @@ def number_in(text: str) -> tuple[float, str] | None:
         if percent:
             return number / 100, f"0{decimals}%"
         return number, f"{currency}#,##0{decimals}" if currency or "," in whole else ""
-    for spelling, pattern in MOMENTS.items() if re.search("[-/: ]", text) else ():
+    for spelling, pattern in MOMENTS.items() if MAY_BE_A_MOMENT.match(text) else ():
         try:
             days = serial(datetime.strptime(text, spelling))  # noqa: DTZ007 - a cell's time has no zone
         except ValueError:
