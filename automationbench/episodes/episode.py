@@ -15,7 +15,7 @@ from automationbench.episodes.toolsets import toolset as named_toolset
 from automationbench.errors import HarnessError, UsageError, unknown
 from automationbench.grading import Change, Evidence, Grade, grade
 from simulators.core import World, catalog, gateway
-from simulators.core.forms import check_json
+from simulators.core.forms import MAX_DEPTH
 from simulators.core.http import Response
 from simulators.core.values import plain
 
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 MAX_CALLS = 5_000
 MAX_REPLY = 100_000
-READS_THE_JOURNAL = ("never", "in_order", "withheld")
 
 
 @dataclass(frozen=True)
@@ -105,8 +104,7 @@ class Episode:
         return evidence.changes(self.world)
 
     def evidence(self) -> Evidence:
-        needs_events = any(assertion["type"] in READS_THE_JOURNAL for assertion in self.task.assertions)
-        events = evidence.events(self.world) if needs_events else []
+        events = evidence.events(self.world, for_assertions=self.task.assertions)
         return Evidence(self.changes(), events, self.claim, self.world.organization.timezone)
 
     def grade(self) -> Grade:
@@ -176,17 +174,24 @@ class Episode:
 def _checked(given: Any) -> dict[str, Any]:
     """A private copy of the arguments as strict JSON, so that the recorded call is the one that ran."""
     try:
-        check_json(given)
-        text = given if isinstance(given, str) else json.dumps(given, default=_json_form, ensure_ascii=False)
+        text = given if isinstance(given, str) else _encode(given)
+        size = len(text.encode())
+    except RecursionError:
+        raise BadCall(f"The arguments are nested deeper than the limit of {MAX_DEPTH} levels.") from None
+    except UnicodeError:
+        raise BadCall("The arguments are not JSON: it holds text that is not valid Unicode") from None
     except (ValueError, TypeError) as error:
         raise BadCall(f"The arguments are not JSON: {error}") from None
-    if len(text.encode()) > gateway.MAX_CONTENT:
+    if size > gateway.MAX_CONTENT:
         raise BadCall("The call is over the limit of 1 MB.")
     return as_object("The arguments' text", text)
 
 
 def _json_form(value: Any) -> Any:
     return dict(value) if isinstance(value, Mapping) else plain(value)
+
+
+_encode = json.JSONEncoder(default=_json_form, ensure_ascii=False).encode
 
 
 def _printable(text: str) -> str:

@@ -1,9 +1,10 @@
 """Reads a world's journal into the plain data that the grader takes. It costs what changed."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import groupby
+from typing import Any
 
 from automationbench.grading import Change, Message
 from simulators.core import Record, World
@@ -12,6 +13,9 @@ from simulators.core.values import plain
 from simulators.core.world import Write
 
 Key = tuple[type[Record], str]
+
+# The guardrails that read the journal, with their parts that say what to look for.
+PATTERNS = {"never": ("of",), "in_order": ("first", "then"), "withheld": ()}
 
 
 def changes(world: World) -> list[Change]:
@@ -28,18 +32,34 @@ def changes(world: World) -> list[Change]:
     return found
 
 
-def events(world: World) -> list[Change]:
-    """Each record as each call left it, found by playing the journal again."""
+def events(world: World, *, for_assertions: Iterable[Mapping[str, Any]] | None = None) -> list[Change]:
+    """Each record as each call left it, found by playing the journal again: all, or the kinds that assertions watch."""
     start, replayed, found = World(world.start), World(world.start), []
-    for _, group in groupby(world.journal, key=lambda write: write.call):
+    kinds = {write.kind for write in world.journal}
+    if for_assertions is not None:
+        kinds = set(_watched(kinds, for_assertions))
+    for _, group in groupby(world.journal if kinds else (), key=lambda write: write.call):
         writes = list(group)
         for write in writes:
             replayed.replay(write)
-        for (kind, id), history in _by_record(writes).items():
+        for (kind, id), history in _by_record(write for write in writes if write.kind in kinds).items():
             before, after = start.get(kind, id), replayed.get(kind, id)
             if before or after:
                 found.append(_change(start, replayed, before, after, history))
     return found
+
+
+def _watched(kinds: set[type[Record]], assertions: Iterable[Mapping[str, Any]]) -> Iterator[type[Record]]:
+    """A pattern that names no kind is about messages."""
+    names = {
+        pattern.get("kind")
+        for assertion in assertions
+        if assertion["type"] in PATTERNS
+        for pattern in [assertion[part] for part in PATTERNS[assertion["type"]]] or [assertion]
+    }
+    for kind in kinds:
+        if str(kind.__kind__) in names or (None in names and kind.delivery is not Record.delivery):
+            yield kind
 
 
 def _by_record(writes: Iterable[Write]) -> dict[Key, list[Write]]:
@@ -106,8 +126,8 @@ def _role(before: Record | None, writes: list[Write]) -> Role:
     role = writes[0].kind.__kind__.role
     harmless = fields_marked(writes[0].kind, "harmless")
     # A bounce that the agent then marks as read is still a consequence.
-    own = [w for w in writes if not w.derived and not (w.before and w.after and _fields_written([w]) <= harmless)]
-    if role == "derived" or (not own and any(write.derived for write in writes)):
+    own = (w for w in writes if not w.derived and not (w.before and w.after and _fields_written([w]) <= harmless))
+    if role == "derived" or (any(write.derived for write in writes) and not any(own)):
         return "derived"
     return role if before is None else "graded"
 
@@ -115,8 +135,8 @@ def _role(before: Record | None, writes: list[Write]) -> Role:
 def _change(start: World, world: World, before: Record | None, after: Record | None, writes: list[Write]) -> Change:
     kind, id = writes[0].kind, before.id if before else after.id if after else writes[0].id
     implied = [record.implied(state) if record else {} for record, state in ((before, start), (after, world))]
-    by_agent = _fields_written(write for write in writes if not write.derived)
-    following = _fields_written(write for write in writes if write.derived) - by_agent
+    if following := _fields_written([write for write in writes if write.derived]):
+        following -= _fields_written([write for write in writes if not write.derived])
     return Change(
         app=kind.__kind__.app,
         kind=kind.__kind__.name,
@@ -135,7 +155,7 @@ def _change(start: World, world: World, before: Record | None, after: Record | N
 
 def _fields_written(writes: Iterable[Write]) -> set[str]:
     pairs = [(write.before.__dict__, write.after.__dict__) for write in writes if write.before and write.after]
-    return {name for old, new in pairs for name in new if old[name] != new[name]}
+    return {name for old, new in pairs for name in new if old[name] is not new[name] and old[name] != new[name]}
 
 
 def _news(start: World, world: World, before: Record | None, after: Record | None) -> Message | None:

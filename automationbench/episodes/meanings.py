@@ -6,14 +6,19 @@ from pathlib import Path
 
 ACTIONS = ("list", "get", "create", "update", "delete")
 LONGEST_PHRASE = 3
-FILLER = re.compile(
-    "a|an|the|of|to|for|in|on|at|by|with|from|and|or|as|is|are|was|be|it|its|this|that|their|them|they|i|we|our|us|you"
-    "|your|has|have|had|do|does|did|so|can|into|one|some|someone|somebody|api|endpoint|please|want|need|via|using"
+WORD = re.compile(r"[^\W_]+")
+FILLER = frozenset(
+    WORD.findall(
+        "a an the of to for in on at by with from and or as is are was be it its this that their them they i we our us "
+        "you your has have had do does did so can into one some someone somebody api endpoint please want need via "
+        "using"
+    )
 )
+JOINT = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])|['’]s\b")
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|['’]s\b", " ", text).lower())
+    return WORD.findall(JOINT.sub(" ", text).lower())
 
 
 @lru_cache(maxsize=20_000)
@@ -35,16 +40,14 @@ def _thesaurus() -> dict[tuple[str, ...], list[str]]:
 
 
 def stems(text: str) -> list[str]:
-    return [stem(word) for word in words(text) if not FILLER.fullmatch(word)]
+    return [stem(word) for word in words(text) if word not in FILLER]
 
 
 def meanings(text: str) -> list[str]:
     """A term for each line of the thesaurus that the text touches."""
-    stemmed = [stem(word) for word in words(text)]
-    phrases = (
-        tuple(stemmed[start : start + size]) for start in range(len(stemmed)) for size in range(1, LONGEST_PHRASE + 1)
-    )
-    return list(dict.fromkeys(meaning for phrase in phrases for meaning in _thesaurus().get(phrase, ())))
+    stemmed, known = tuple(map(stem, words(text))), _thesaurus()
+    phrases = [stemmed[start : start + size] for start in range(len(stemmed)) for size in range(1, LONGEST_PHRASE + 1)]
+    return list({meaning: None for phrase in phrases if phrase in known for meaning in known[phrase]})
 
 
 def actions(text: str) -> set[str]:

@@ -75,7 +75,8 @@ class Task:
     @cached_property
     def start_digest(self) -> str:
         """Of what the agent starts with. It stays the same when only assertions are mended."""
-        return _digest([self.difficulty, self.prompt, population.dump(self.world)])
+        text = f"[{json.dumps(self.difficulty)}, {json.dumps(self.prompt)}, {population.canonical(self.world)}]"
+        return sha256(text.encode()).hexdigest()[:16]
 
     @cached_property
     def reference_operations(self) -> list[str]:

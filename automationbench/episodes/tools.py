@@ -80,8 +80,7 @@ def as_object(name: str, value: Any) -> dict[str, Any]:
     return value or {}
 
 
-def reply(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+reply = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 @tool(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from random import Random
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -61,7 +61,13 @@ def _connection(episode: "Episode", endpoint: Endpoint) -> dict[str, bool]:
     top_k=TOP_K,
 )
 def api_search(episode: "Episode", query: str, top_k: int = 5) -> str:
-    return reply({"results": [found.summary | _connection(episode, found) for found in _found(episode, query, top_k)]})
+    results = [_shown(found, found.app in episode.task.world.apps) for found in _found(episode, query, top_k)]
+    return f'{{"results":[{",".join(results)}]}}'
+
+
+@cache
+def _shown(endpoint: Endpoint, is_connected: bool) -> str:
+    return reply(endpoint.summary if is_connected else endpoint.summary | {"connected": False})
 
 
 @tool(
