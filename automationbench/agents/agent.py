@@ -1,8 +1,9 @@
 """What the runner asks of any agent."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
 from automationbench.episodes.episode import Call, Episode
@@ -53,6 +54,14 @@ class Agent(ABC):
     @abstractmethod
     async def play(self, attempt: Attempt[Episode]) -> str:
         """Gives the ending: one of `GRADED`, or `PAUSED`."""
+
+    def files(self) -> dict[Path, list[Path]]:
+        """The path that it was loaded from, with the files that a worker on another machine needs."""
+        return {}
+
+    def moved(self, locate: Callable[[str], str | None]) -> "Agent":
+        """Itself as a worker can use it, given where each of `files` now is."""
+        return self
 
     async def close(self) -> None:  # noqa: B027 - most agents hold nothing
         pass

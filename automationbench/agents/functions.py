@@ -53,10 +53,20 @@ class UsersAgent(Agent):
             raise unknown(f"function in {path}", function, (key for key in members if inspect.isfunction(members[key])))
         if inspect.isgeneratorfunction(members[function]) or inspect.isasyncgenfunction(members[function]):
             raise UsageError(f"{function} is a generator, so calling it would run nothing. Take out its yield.")
-        self._name, self._function = f"{file.name}:{function}", members[function]
+        self._file, self._name, self._function = file, function, members[function]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker loads the function for itself, in `moved`."""
+        return {"_file": self._file, "_name": self._name}
 
     def settings(self) -> dict[str, Any]:
-        return {"agent": self._name}
+        return {"agent": f"{self._file.name}:{self._name}"}
+
+    def files(self) -> dict[Path, list[Path]]:
+        return {self._file: list(self._file.parent.glob("*.py"))}
+
+    def moved(self, locate: Callable[[str], str | None]) -> Agent:
+        return UsersAgent(f"{locate(str(self._file))}:{self._name}")
 
     async def play(self, attempt: Attempt[Episode]) -> str:
         handle = Handle(attempt.episode)

@@ -12,6 +12,7 @@ from automationbench import __version__
 from automationbench.cli import authoring, browse, leaderboard, play, results, run, serve
 from automationbench.cli.output import Exit, complain
 from automationbench.errors import HarnessError, UsageError
+from automationbench.runs.workers import collect_less_often
 
 app = typer.Typer(
     help="A benchmark of business automation for tool-calling models.",
@@ -53,6 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A name that the terminal's encoding lacks must not cost a run.
             stream.reconfigure(errors="backslashreplace")
+    collect_less_often()
     try:
         app(arguments, prog_name="automationbench")
     except BrokenPipeError:

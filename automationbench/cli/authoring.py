@@ -1,7 +1,6 @@
 """`automationbench validate` and `automationbench new`."""
 
 import keyword
-import os
 import re
 from collections import Counter
 from pathlib import Path
@@ -31,7 +30,8 @@ def validate(
     seeds: options.Seeds = 1,
     difficulty: options.Difficulty = "standard",
     proof: Annotated[list[str] | None, option(help="Only these proofs, comma-separated.")] = None,
-    workers: Annotated[int | None, option(help="Processes. Default: one a core.", min=1)] = None,
+    workers: Annotated[int | None, option(help="Processes. Default: one a core.", panel="Run", min=1)] = None,
+    backend: options.Backend = "local",
 ) -> None:
     """Prove that tasks can be solved, that wrong answers fail and that right ones pass."""
     library = Library.at(tasks_dir)
@@ -40,14 +40,17 @@ def validate(
     from automationbench.authoring.proofs import PROOFS
     from automationbench.episodes.task import DIFFICULTIES
     from automationbench.runs.validation import jobs, run_jobs
+    from automationbench.runs.workers import BACKENDS
 
     names = [options.choice("proof", name, list(PROOFS)) for name in split_names(proof or PROOFS)]
     difficulty = options.choice("difficulty", difficulty, DIFFICULTIES)
     waiting = jobs(options.absolute(tasks_dir), tasks, difficulty, names, range(seed, seed + seeds))
     counts: Counter[tuple[str, str]] = Counter()
     failures: list[Verdict] = []
-    with progress(len(waiting)) as show:
-        for done, verdicts in enumerate(run_jobs(waiting, min(workers or os.cpu_count() or 1, len(waiting))), 1):
+    with progress(sum(job.weight for job in waiting)) as show:
+        done = 0
+        for job, verdicts in run_jobs(waiting, options.choice("backend", backend, BACKENDS), workers):
+            done += job.weight
             for verdict in verdicts:
                 counts.update({(verdict.proof, verdict.status): 1, (verdict.proof, "checks"): verdict.checks})
             failures += [verdict for verdict in verdicts if verdict.status == "failed"]

@@ -26,6 +26,7 @@ Seed = Annotated[int, option(help="Which company and figures.", panel="Tasks", m
 Seeds = Annotated[int, option(help="How many seeds, counting from --seed.", panel="Tasks", min=1)]
 Difficulty = Annotated[str, option(help="standard or hard.", panel="Tasks")]
 Toolset = Annotated[str, option(help="api, actions or direct.", panel="Tasks")]
+Backend = Annotated[str, option(help="local, or ray for the cluster at RAY_ADDRESS.", panel="Run")]
 AsJson = Annotated[bool, option("--json", help="Print JSON.")]
 TaskId = Annotated[str, typer.Argument(metavar="ID", help="A task's id, such as finance.reconcile_supplier_statement.")]
 RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]

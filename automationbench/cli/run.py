@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from automationbench.agents.loop import Budget
     from automationbench.runs.packs import Pack
     from automationbench.runs.plan import Plan
-    from automationbench.runs.store import Outcome, Store
+    from automationbench.runs.rows import Outcome
+    from automationbench.runs.store import Store
+    from automationbench.runs.workers import Spread
 
 RUN = "Run"
 FAILURES_SHOWN = 5
@@ -62,6 +64,10 @@ def run(
     concurrency: Annotated[
         int, option("--concurrency", "--max-concurrent", help="Episodes at a time.", panel=RUN, min=1)
     ] = 16,
+    workers: Annotated[
+        int | None, option(help="Processes to share them. Default: one, or one a core on Ray.", panel=RUN, min=1)
+    ] = None,
+    backend: options.Backend = "local",
     max_cost: Annotated[
         float | None, option(help="Pause once the folder has cost this many dollars.", panel=RUN, min=0)
     ] = None,
@@ -83,6 +89,7 @@ def run(
     from automationbench.episodes.toolsets import TOOLSETS
     from automationbench.runs.plan import Plan
     from automationbench.runs.version import benchmark_version
+    from automationbench.runs.workers import BACKENDS, Spread
 
     budget = Budget(max_cost)
     player: Agent
@@ -116,7 +123,8 @@ def run(
         print(
             "Running the reference solutions. This checks the benchmark and measures no model: for that, give --model."
         )
-    _carry_out(plan, player, budget, concurrency, out or options.new_folder(plan.name), export_json)
+    spread = Spread(concurrency, workers, options.choice("backend", backend, BACKENDS))
+    _carry_out(plan, player, budget, spread, out or options.new_folder(plan.name), export_json)
 
 
 def _opened(pack: Path, tasks_dir: Path | None, difficulty: str | None, toolset: str, *, rounds: int) -> "Pack":
@@ -131,7 +139,7 @@ def _opened(pack: Path, tasks_dir: Path | None, difficulty: str | None, toolset:
 
 
 def _carry_out(
-    plan: "Plan", agent: "Agent", budget: "Budget", concurrency: int, folder: Path, export_json: Path | None
+    plan: "Plan", agent: "Agent", budget: "Budget", spread: "Spread", folder: Path, export_json: Path | None
 ) -> None:
     from automationbench.reports.pages import write_report
     from automationbench.runs import export
@@ -158,7 +166,7 @@ def _carry_out(
                     cost = f", ${budget.spent:,.2f}" if budget.spent else ""
                     show(tally.scored + tally.unscored, f"{tally.running} running, {rate}{cost}")
 
-                stopped = runner.run(concurrency, watch)
+                stopped = runner.run(spread, watch)
             summary = summarise(store, plan)
             write_summary(folder, summary)
             write_report(store)

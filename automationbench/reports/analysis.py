@@ -7,7 +7,8 @@ from typing import Any
 
 from automationbench.library import SIMPLE
 from automationbench.reports.statistics import estimate, pass_all, pass_at
-from automationbench.runs.store import Outcome, Store
+from automationbench.runs.rows import Outcome
+from automationbench.runs.store import Store
 from automationbench.runs.summary import RATES, summarise
 
 FACETS: dict[str, Callable[[Any], Iterable[str]]] = {

@@ -6,6 +6,7 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import fields
 from itertools import islice
 from typing import Any, TextIO
 
@@ -14,14 +15,15 @@ from automationbench.episodes.toolsets import ACTIONS, API
 from automationbench.errors import UsageError
 from automationbench.runs.plan import Slot
 from automationbench.runs.regrading import Diverged, replay
-from automationbench.runs.store import Outcome, Store, Transcript
+from automationbench.runs.rows import Outcome, Transcript
+from automationbench.runs.store import Store
 from simulators.core.values import plain
 
 NOT_IN_CSV = ("tags", "failed", "objectives")
 
 
 def write_csv(store: Store, file: TextIO) -> None:
-    columns = [name for name in Outcome.model_fields if name not in NOT_IN_CSV]
+    columns = [field.name for field in fields(Outcome) if field.name not in NOT_IN_CSV]
     writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow([*columns, "size", "work", "twists", "failed", "summary"])
     for outcome in store.outcomes():

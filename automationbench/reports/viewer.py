@@ -14,7 +14,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from automationbench.reports.analysis import FACETS, analyse
 from automationbench.reports.pages import render
 from automationbench.runs.plan import Slot
-from automationbench.runs.store import Outcome, Transcript, open_store
+from automationbench.runs.rows import Outcome, Transcript
+from automationbench.runs.store import open_store
 
 PAGE = 100
 RESULTS = {

@@ -3,10 +3,11 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TextIO
 
-from automationbench.runs.store import Outcome, Store
+from automationbench.runs.store import Store
 
 TRANSCRIBED = ("system_prompt", "prompt", "summary", "assertions", "calls", "turns", "changes")
 
@@ -27,7 +28,7 @@ def replacing(path: Path) -> Iterator[TextIO]:
 def episodes(store: Store) -> Iterator[dict[str, Any]]:
     for outcome in store.outcomes():
         transcript = store.transcript(outcome.slot)
-        figures = {name: getattr(outcome, name) for name in Outcome.model_fields}
+        figures = asdict(outcome)
         earlier = [{"version": found.version, **found.grade} for found in store.earlier_grades(outcome.slot)]
         yield figures | {name: getattr(transcript, name) for name in TRANSCRIBED} | {"earlier_grades": earlier}
 

@@ -9,7 +9,7 @@ from automationbench.agents.provider import Usage
 from automationbench.episodes.episode import Call, Episode
 from automationbench.runs.effects import difference, writes_by_call
 from automationbench.runs.plan import Slot
-from automationbench.runs.store import Outcome, Transcript
+from automationbench.runs.rows import Outcome, Transcript
 
 
 def record(slot: Slot, attempt: Attempt[Episode], ended: str, error: str | None = None) -> tuple[Outcome, Transcript]:

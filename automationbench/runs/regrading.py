@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from automationbench.agents.agent import PAUSED, Attempt
 from automationbench.episodes.episode import Episode
@@ -11,7 +12,8 @@ from automationbench.errors import UsageError
 from automationbench.runs.effects import writes_by_call
 from automationbench.runs.plan import Plan, Slot
 from automationbench.runs.recording import record, recorded_calls
-from automationbench.runs.store import EarlierGrade, Outcome, Store, Table, Transcript
+from automationbench.runs.rows import EarlierGrade, Row, Transcript
+from automationbench.runs.store import Store
 from automationbench.runs.version import benchmark_version
 
 SCORES = ("partial_credit", "task_completed_correctly", "guarded_credit", "false_success")
@@ -54,7 +56,7 @@ def regrade(store: Store, *, tasks_dir: str | None = None, drop_diverged: bool =
     build = plan.builder()
     outcomes = [outcome for outcome in store.outcomes() if outcome.is_scored or outcome.ended == PAUSED]
 
-    def rows() -> Iterator[Table]:
+    def rows() -> Iterator[Row]:
         for old in sorted(outcomes, key=lambda outcome: outcome.seed):
             transcript = store.transcript(old.slot)
             grade = {name: getattr(old, name) for name in (*SCORES, "ended")} | {"assertions": transcript.assertions}
@@ -63,8 +65,8 @@ def regrade(store: Store, *, tasks_dir: str | None = None, drop_diverged: bool =
                 attempt = Attempt(replay(plan, transcript, build), transcript.turns, transcript.history)
             except Diverged as why:
                 result.diverged.append((old.slot, str(why)))
-                unscored = dict.fromkeys(SCORES) | {"ended": "diverged", "error": str(why)}
-                new = Outcome.model_validate(old.model_dump() | unscored)
+                unscored: dict[str, Any] = dict.fromkeys(SCORES)
+                new = replace(old, ended="diverged", error=str(why), **unscored)
             else:
                 new, transcript = record(old.slot, attempt, old.ended)
                 new.seconds, new.lost_cost_usd = old.seconds, old.lost_cost_usd

@@ -1,19 +1,19 @@
 """Plays a plan's missing episodes, several at a time, saving each as it ends."""
 
 import asyncio
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import lru_cache
 
-from automationbench.agents.agent import PAUSED, Agent, AgentError, Attempt
-from automationbench.agents.failures import Fatal, ProviderError
+from automationbench.agents.agent import PAUSED, Agent
+from automationbench.agents.failures import Fatal
 from automationbench.agents.loop import Budget
 from automationbench.errors import UsageError
 from automationbench.runs.plan import Plan, Slot
-from automationbench.runs.recording import record, restore
-from automationbench.runs.store import Outcome, Store, StoreFailed, Transcript
+from automationbench.runs.player import Assignment, Count, Player
+from automationbench.runs.rows import Outcome
+from automationbench.runs.store import Store, StoreFailed
+from automationbench.runs.workers import Spread, backend, files_of
 
 
 @dataclass
@@ -29,21 +29,30 @@ class Runner:
     def __init__(self, store: Store, plan: Plan, agent: Agent, budget: Budget) -> None:
         """Takes over the folder, or refuses if it holds another run."""
         self._store, self._plan, self._agent, self.budget = store, plan, agent, budget
-        self._build = lru_cache(maxsize=1)(plan.builder())
         self.tally = Tally(len(plan))
         self._scored: set[Slot] = set()
         self._resume()
 
-    def run(self, concurrency: int, watch: Callable[[Outcome | None], None]) -> str | None:
+    def run(self, spread: Spread, watch: Callable[[Outcome | None], None]) -> str | None:
         """Gives the reason if it stopped early. `watch` is called when an episode starts, and with each that ends."""
+
+        def count(outcome: Outcome | None, running: int) -> None:
+            self.tally.running = running
+            if outcome:
+                self.tally.scored += outcome.is_scored
+                self.tally.passed += bool(outcome.task_completed_correctly)
+                self.tally.unscored += not outcome.is_scored and outcome.ended != PAUSED
+            watch(outcome)
+
         try:
-            asyncio.run(self._play_all(concurrency, watch))
+            if spread.backend == "local" and (spread.workers or 1) == 1:
+                asyncio.run(self._play_here(spread.concurrency, count))
+            else:
+                self._share_out(spread, count)
         except KeyboardInterrupt:
             return "Interrupted."
-        except ExceptionGroup as group:
-            if not isinstance(group.exceptions[0], Fatal | StoreFailed):
-                raise group.exceptions[0] from None
-            return str(group.exceptions[0])
+        except (Fatal, StoreFailed) as error:
+            return str(error)
         if self.budget.is_spent and self.tally.scored < self.tally.total:
             return f"Stopped at ${self.budget.spent:,.2f}, as --max-cost is ${self.budget.cap:,.2f}."
         return None
@@ -63,7 +72,8 @@ class Runner:
             conflicts = self._plan.conflicts(stored)
             # The benchmark's version vouches for the public tasks alone.
             if not conflicts and (stored.tasks_dir or self._plan.tasks_dir):
-                changed = {task for (task, seed), digest in digests.items() if self._build(task, seed).digest != digest}
+                build = self._plan.builder()
+                changed = {task for (task, seed), digest in digests.items() if build(task, seed).digest != digest}
                 conflicts = [f"the task digest of {task} has changed" for task in sorted(changed)[:5]]
             if conflicts:
                 raise UsageError(
@@ -71,58 +81,41 @@ class Runner:
                 )
         self._store.adopt(self._plan, afresh=not digests)
 
-    async def _play_all(self, concurrency: int, watch: Callable[[Outcome | None], None]) -> None:
+    def _waiting(self) -> Iterator[Assignment]:
+        for slot in (slot for slot in self._plan.slots() if slot not in self._scored):
+            earlier = self._store.outcome(slot)
+            if earlier is None:
+                yield Assignment(slot)
+            elif earlier.ended == PAUSED:
+                yield Assignment(slot, earlier.lost_cost_usd, self._store.transcript(slot), earlier.seconds)
+            else:
+                yield Assignment(slot, earlier.lost_cost_usd + (earlier.cost_usd or 0))
+
+    def _share_out(self, spread: Spread, count: Count) -> None:
+        from automationbench.runs.coordinator import Coordinator
+
+        needed = self._agent.files() | files_of(self._plan.tasks_dir, self._plan.pack)
+        with backend(spread.backend, needed) as found:
+            size = min(spread.workers or found.cores, spread.concurrency, self.tally.total - self.tally.scored)
+            coordinator = Coordinator(self._store, self._plan, self._agent, self.budget, found)
+            coordinator.run(self._waiting(), size, spread.concurrency, count)
+
+    async def _play_here(self, concurrency: int, count: Count) -> None:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(concurrency + 4))
-        slots = (slot for slot in self._plan.slots() if slot not in self._scored)
+        player, waiting = Player(self._plan, self._agent, self._store.save), self._waiting()
+
+        async def work() -> None:
+            while not self.budget.is_spent and (assignment := next(waiting, None)):
+                count(None, self.tally.running + 1)
+                count(await player.play(assignment), self.tally.running - 1)
+                # An agent that never suspends would otherwise keep Ctrl-C from being heard.
+                await asyncio.sleep(0)
+
         try:
             async with asyncio.TaskGroup() as group:
                 for _ in range(concurrency):
-                    group.create_task(self._work(slots, watch))
+                    group.create_task(work())
+        except ExceptionGroup as group:
+            raise group.exceptions[0] from None
         finally:
             await self._agent.close()
-
-    async def _work(self, slots: Iterator[Slot], watch: Callable[[Outcome | None], None]) -> None:
-        while not self.budget.is_spent and (slot := next(slots, None)):
-            self.tally.running += 1
-            watch(None)
-            outcome = await self._play(slot)
-            self.tally.running -= 1
-            self.tally.scored += outcome.is_scored
-            self.tally.passed += bool(outcome.task_completed_correctly)
-            self.tally.unscored += not outcome.is_scored and outcome.ended != PAUSED
-            watch(outcome)
-            # An agent that never suspends would otherwise keep Ctrl-C from being heard.
-            await asyncio.sleep(0)
-
-    async def _play(self, slot: Slot) -> Outcome:
-        earlier, attempt, started = self._store.outcome(slot), None, time.monotonic()
-        is_resumed = earlier is not None and earlier.ended == PAUSED
-
-        def save(ended: str, error: str | None = None) -> Outcome:
-            if attempt is None:
-                outcome = Outcome(**slot._asdict(), digest="", tags={}, ended=ended, error=error)
-                transcript = Transcript(**slot._asdict())
-            else:
-                outcome, transcript = record(slot, attempt, ended, error)
-            outcome.seconds = time.monotonic() - started + (earlier.seconds if earlier and is_resumed else 0)
-            if earlier:
-                outcome.lost_cost_usd = earlier.lost_cost_usd + (0 if is_resumed else earlier.cost_usd or 0)
-            self._store.save(outcome, transcript)
-            return outcome
-
-        try:
-            episode = self._build(slot.task, slot.seed).start(self._plan.toolset, max_steps=self._plan.max_steps)
-            attempt = restore(episode, self._store.transcript(slot)) if is_resumed else Attempt(episode)
-            return save(await self._agent.play(attempt))
-        except (asyncio.CancelledError, Fatal):
-            if attempt and attempt.turns:
-                save(PAUSED)
-            raise
-        except ProviderError as error:
-            return save("provider_error", str(error))
-        except AgentError as error:
-            return save("agent_error", str(error))
-        except StoreFailed:
-            raise
-        except Exception as error:
-            return save("harness_error", f"{type(error).__name__}: {error}")

@@ -1,103 +1,38 @@
-"""A run folder's database. Each episode is saved in one transaction, so a crash loses no finished one."""
+"""A run folder's database. Each episode is saved in one transaction, so a crash loses no finished one.
+
+It uses sqlite3 directly: importing an ORM takes longer than building, solving and grading a task.
+"""
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict, fields
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar, get_args, get_origin
 
 from filelock import FileLock, Timeout
-from sqlalchemy import JSON, Engine, StaticPool
-from sqlalchemy.exc import DBAPIError
-from sqlalchemy.orm import registry
-from sqlmodel import Field, Session, SQLModel, col, create_engine, delete, select
 
 from automationbench.errors import UsageError
 from automationbench.runs.plan import Plan, Slot
+from automationbench.runs.rows import EarlierGrade, Outcome, Row, Transcript
+
+R = TypeVar("R", bound=Row)
 
 FORMAT = 1
+TABLES = {"run", "outcome", "transcript", "earliergrade"}
+SQL_TYPES = {str: "VARCHAR", int: "INTEGER", float: "FLOAT", bool: "BOOLEAN", dict: "JSON", list: "JSON"}
+READERS: dict[str, Callable[[Any], Any]] = {"JSON": json.loads, "BOOLEAN": bool}
+IN_SLOT = "WHERE task = ? AND seed = ? AND trial = ?"
+
+Packed = tuple[type[Row], list[Any]]
+"""A row as the database takes it, so that a worker can do the encoding."""
 
 
-class Table(SQLModel, registry=registry()):
-    """Our tables stay out of the metadata of a user's own SQLModel program."""
-
-
-class Run(Table, table=True):
-    id: int = Field(default=1, primary_key=True)
-    format: int = FORMAT
-    plan: dict[str, Any] = Field(sa_type=JSON)
-
-
-class Keyed(Table):
-    task: str = Field(primary_key=True)
-    seed: int = Field(primary_key=True)
-    trial: int = Field(primary_key=True)
-
-
-class Outcome(Keyed, table=True):
-    """An episode's figures. The scores are None while it is unscored."""
-
-    digest: str
-    tags: dict[str, Any] = Field(sa_type=JSON)
-    ended: str
-    error: str | None = None
-    claim: str | None = None
-    partial_credit: float | None = None
-    task_completed_correctly: bool | None = None
-    guarded_credit: float | None = None
-    false_success: bool | None = None
-    failed: list[list[str]] = Field(default_factory=list, sa_type=JSON)
-    """The layer and name of each failed assertion."""
-    objectives: str = ""
-    """A 1 or a 0 for each objective, in the task's order."""
-    turn_count: int = 0
-    call_count: int = 0
-    error_replies: int = 0
-    seconds: float = 0
-    input_tokens: int = 0
-    cache_read_tokens: int = 0
-    cache_write_tokens: int = 0
-    output_tokens: int = 0
-    reasoning_tokens: int = 0
-    cost_usd: float | None = None
-    lost_cost_usd: float = 0
-    """What earlier attempts at it cost, which ended in an error."""
-
-    @property
-    def slot(self) -> Slot:
-        return Slot(self.task, self.seed, self.trial)
-
-    @property
-    def is_scored(self) -> bool:
-        return self.partial_credit is not None
-
-
-class Transcript(Keyed, table=True):
-    searchable: str = ""
-    """In lower case. It comes first, so that a search reads none of the bulky columns."""
-    system_prompt: str = ""
-    prompt: str = ""
-    summary: str = ""
-    assertions: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
-    calls: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
-    start_digest: str = ""
-    changes: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
-    turns: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
-    history: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
-    """Kept only while the episode is paused."""
-
-
-class EarlierGrade(Table, table=True):
-    """What an episode scored before `regrade`."""
-
-    id: int | None = Field(default=None, primary_key=True)
-    version: str
-    task: str = Field(index=True)
-    seed: int
-    trial: int
-    grade: dict[str, Any] = Field(sa_type=JSON)
+class Column(NamedTuple):
+    name: str
+    type: str
 
 
 class StoreFailed(Exception):
@@ -105,83 +40,111 @@ class StoreFailed(Exception):
 
 
 class Store:
-    def __init__(self, folder: Path, engine: Engine) -> None:
-        self.folder, self._engine = folder, engine
-        self._transaction: Session | None = None
+    def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
+        self.folder, self._database = folder, connection
 
     @property
     def plan(self) -> Plan | None:
-        with self._reading() as session:
-            run = session.get(Run, 1)
-        return Plan(**run.plan) if run else None
+        found = self._database.execute('SELECT "plan" FROM run').fetchone()
+        return Plan(**json.loads(found[0])) if found else None
 
     def started_plan(self) -> Plan:
         """For readers: `open_store` has already refused a folder that has none."""
-        with self._reading() as session:
-            return Plan(**session.get_one(Run, 1).plan)
+        plan = self.plan
+        assert plan is not None
+        return plan
 
     def adopt(self, plan: Plan, *, afresh: bool = False) -> None:
-        with self._writing() as session:
-            for table in (Outcome, Transcript) if afresh else ():
-                session.exec(delete(table))
-            session.merge(Run(plan=asdict(plan)))
+        with self._writing():
+            for table in ("outcome", "transcript") if afresh else ():
+                self._database.execute(f"DELETE FROM {table}")
+            self._put_plan(plan)
 
     def save(self, outcome: Outcome, transcript: Transcript) -> None:
-        with self._writing() as session:
-            session.merge(outcome)
-            session.merge(transcript)
+        self.save_packed([packed(outcome), packed(transcript)])
 
-    def save_all(self, plan: Plan, rows: Iterable[Table]) -> None:
+    def save_packed(self, rows: Iterable[Packed]) -> None:
+        with self._writing():
+            self._put(rows)
+
+    def save_all(self, plan: Plan, rows: Iterable[Row]) -> None:
         """In one transaction: if making the rows raises, nothing has changed."""
-        with self._writing() as session:
-            for row in rows:
-                session.merge(row)
-                session.flush()
-            session.merge(Run(plan=asdict(plan)))
+        with self._writing():
+            self._put(map(packed, rows))
+            self._put_plan(plan)
 
     def earlier_grades(self, slot: Slot) -> list[EarlierGrade]:
-        with self._reading() as session:
-            return list(session.exec(select(EarlierGrade).filter_by(**slot._asdict()).order_by(col(EarlierGrade.id))))
+        return list(self._select(EarlierGrade, f"{IN_SLOT} ORDER BY id", slot))
 
     def containing(self, text: str) -> set[Slot]:
-        found = col(Transcript.searchable).contains(text.lower(), autoescape=True)
-        with self._reading() as session:
-            return {
-                Slot(*row)
-                for row in session.exec(select(Transcript.task, Transcript.seed, Transcript.trial).where(found))
-            }
+        query = "SELECT task, seed, trial FROM transcript WHERE instr(searchable, ?)"
+        return {Slot(*row) for row in self._database.execute(query, [text.lower()])}
 
     def outcomes(self) -> Iterator[Outcome]:
-        ordered = select(Outcome).order_by(col(Outcome.task), col(Outcome.seed), col(Outcome.trial))
-        with self._reading() as session:
-            yield from session.exec(ordered.execution_options(yield_per=200))
+        return self._select(Outcome, "ORDER BY task, seed, trial")
 
     def trials(self, task: str, seed: int) -> int:
-        with self._reading() as session:
-            return len(session.exec(select(Outcome.trial).filter_by(task=task, seed=seed)).all())
+        query = "SELECT count(*) FROM outcome WHERE task = ? AND seed = ?"
+        return int(self._database.execute(query, (task, seed)).fetchone()[0])
 
     def outcome(self, slot: Slot) -> Outcome | None:
-        with self._reading() as session:
-            return session.get(Outcome, tuple(slot))
+        return next(self._select(Outcome, IN_SLOT, slot), None)
 
     def transcript(self, slot: Slot) -> Transcript:
-        with self._reading() as session:
-            return session.get_one(Transcript, tuple(slot))
+        (found,) = self._select(Transcript, IN_SLOT, slot)
+        return found
 
-    def _reading(self) -> AbstractContextManager[Session]:
-        """There is one connection, so a session of its own would roll back a write in progress when it closed."""
-        return nullcontext(self._transaction) if self._transaction else Session(self._engine)
+    def create_tables(self) -> None:
+        def listed(kind: type[Row]) -> str:
+            return ", ".join(f"{column.name} {column.type}" for column in _columns(kind))
+
+        with self._writing():
+            for statement in (
+                'TABLE IF NOT EXISTS run (id INTEGER PRIMARY KEY, format INTEGER, "plan" JSON)',
+                f"TABLE IF NOT EXISTS outcome ({listed(Outcome)}, PRIMARY KEY (task, seed, trial))",
+                f"TABLE IF NOT EXISTS transcript ({listed(Transcript)}, PRIMARY KEY (task, seed, trial))",
+                f"TABLE IF NOT EXISTS earliergrade (id INTEGER PRIMARY KEY, {listed(EarlierGrade)})",
+                "INDEX IF NOT EXISTS ix_earliergrade_task ON earliergrade (task)",
+            ):
+                self._database.execute(f"CREATE {statement}")
+
+    def _select(self, kind: type[R], clause: str, values: tuple[Any, ...] = ()) -> Iterator[R]:
+        columns = _columns(kind)
+        readers = [(name, READERS[sql]) for name, sql in columns if sql in READERS]
+        names = [column.name for column in columns]
+        for row in self._database.execute(f"SELECT {', '.join(names)} FROM {kind.__name__} {clause}", values):
+            found = dict(zip(names, row, strict=True))
+            yield kind(**found | {name: read(found[name]) for name, read in readers if found[name] is not None})
+
+    def _put(self, rows: Iterable[Packed]) -> None:
+        for kind, values in rows:
+            names, marks = ", ".join(column.name for column in _columns(kind)), ", ".join("?" * len(values))
+            self._database.execute(f"INSERT OR REPLACE INTO {kind.__name__} ({names}) VALUES ({marks})", values)
+
+    def _put_plan(self, plan: Plan) -> None:
+        self._database.execute("INSERT OR REPLACE INTO run VALUES (1, ?, ?)", (FORMAT, _json(asdict(plan))))
 
     @contextmanager
-    def _writing(self) -> Iterator[Session]:
+    def _writing(self) -> Iterator[None]:
         try:
-            with Session(self._engine) as session, session.begin():
-                self._transaction = session
-                yield session
-        except DBAPIError as error:
-            raise StoreFailed(f"{self.folder / 'run.db'} cannot be written: {error.orig}") from None
-        finally:
-            self._transaction = None
+            with self._database:
+                self._database.execute("BEGIN IMMEDIATE")
+                yield
+        except sqlite3.Error as error:
+            raise StoreFailed(f"{self.folder / 'run.db'} cannot be written: {error}") from None
+
+
+def packed(row: Row) -> Packed:
+    kind = type(row)
+    return kind, [_json(getattr(row, name)) if sql == "JSON" else getattr(row, name) for name, sql in _columns(kind)]
+
+
+@cache
+def _columns(kind: type[Row]) -> list[Column]:
+    def sql_type(annotation: Any) -> str:
+        return SQL_TYPES.get(get_origin(annotation) or annotation) or SQL_TYPES[get_args(annotation)[0]]
+
+    return [Column(field.name, sql_type(field.type)) for field in fields(kind)]
 
 
 @contextmanager
@@ -194,7 +157,7 @@ def open_store(folder: Path, *, write: bool = False, create: bool = False, wait:
         try:
             if create:
                 folder.mkdir(parents=True, exist_ok=True)
-            connection = stack.enter_context(closing(sqlite3.connect(file, timeout=60)))
+            connection = stack.enter_context(closing(sqlite3.connect(file, timeout=60, isolation_level=None)))
             _check_format(file, _format(connection), may_be_new=create)
             if write:
                 stack.enter_context(FileLock(folder / "run.lock", timeout=wait))
@@ -203,18 +166,10 @@ def open_store(folder: Path, *, write: bool = False, create: bool = False, wait:
             raise UsageError(f"Another run is using {folder}. Wait for it, or choose another --out.") from None
         except (OSError, sqlite3.Error) as error:
             raise UsageError(f"{file} cannot be opened: {error}") from None
-        engine = create_engine(
-            "sqlite://",
-            creator=lambda: connection,
-            poolclass=StaticPool,
-            json_serializer=_json,
-        )
+        store = Store(folder, connection)
         if found is None:
-            try:
-                Table.metadata.create_all(engine)
-            except DBAPIError as error:
-                raise StoreFailed(f"{file} cannot be written: {error.orig}") from None
-        yield Store(folder, engine)
+            store.create_tables()
+        yield store
 
 
 def _check_format(file: Path, found: int | None, *, may_be_new: bool) -> None:
@@ -232,6 +187,6 @@ def _json(value: Any) -> str:
 def _format(connection: sqlite3.Connection) -> int | None:
     tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
     row = connection.execute("SELECT format FROM run").fetchone() if "run" in tables else None
-    if row is None and not tables <= Table.metadata.tables.keys():
+    if row is None and not tables <= TABLES:
         raise sqlite3.DatabaseError("it is some other program's database")
     return int(row[0]) if row else None

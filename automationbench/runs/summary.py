@@ -9,7 +9,8 @@ from typing import Any
 from automationbench.library import SIMPLE
 from automationbench.runs.export import replacing
 from automationbench.runs.plan import Plan
-from automationbench.runs.store import FORMAT, Outcome, Store
+from automationbench.runs.rows import Outcome
+from automationbench.runs.store import FORMAT, Store
 
 RATES = {
     "pass_rate": "task_completed_correctly",
