@@ -107,8 +107,13 @@ class Pack(Catalogue):
             # An app's name is imported, so a pack may name only ours.
             if not {*spec["apps"], *(record["app"] for record in spec["records"])} <= {*catalog.names()}:
                 raise ValueError("it names an unknown app")
-            return Task.from_spec(spec)
-        except (KeyError, TypeError, ValueError) as error:
+            task = Task.from_spec(spec)
+            # Assertions are plain data, so grading an empty episode is what checks their shape.
+            episode = task.start()
+            if episode.system_prompt and episode.grade().task_completed_correctly:
+                raise ValueError("doing nothing completes it")
+            return task
+        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
             raise UsageError(f"{self._file} is damaged at {id}: {str(error)[:200]}") from None
 
     def tasks(self) -> Iterator[tuple[int, Task]]:

@@ -164,4 +164,5 @@ def load(data: Mapping[str, Any]) -> Snapshot:
         tables.setdefault(kind, {})[entry["id"]] = kind.model_validate(entry["fields"])
     organization = Organization.model_validate(data["organization"])
     now = datetime.fromisoformat(data["now"])
-    return Snapshot(data["seed"], organization, now, tuple(data["apps"]), tables, data["counters"], data["salt"])
+    counters = {name: int(count) for name, count in data["counters"].items()}
+    return Snapshot(int(data["seed"]), organization, now, tuple(data["apps"]), tables, counters, str(data["salt"]))
