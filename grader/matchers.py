@@ -18,7 +18,7 @@ from .pairing import pair_up
 OPERATORS = frozenset(
     {"$any", "$id", "$new", "$date", "$instant", "$one_of", "$between", "$including", "$exactly", "$pairs", "$mentions"}
 )
-CONTAINERS: tuple[type, ...] = (dict, list)
+CONTAINERS: Any = (dict, list)
 NOTHING: tuple[Any, ...] = (None, "", [], {})
 PHONE = re.compile(r"\+1\d{10}")
 TRUTHS = {"true": True, "yes": True, "false": False, "no": False}

@@ -7,6 +7,8 @@ from automationbench.agents import failures
 from automationbench.cli import main
 from tests.loopback import serving
 
+pytest.register_assert_rewrite("tests.runs.spreading")
+
 
 @dataclass
 class Ran:

@@ -2,9 +2,10 @@
 
 import logging
 import os
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -35,11 +36,13 @@ def connected(needed: Mapping[Path, list[Path]]) -> Iterator[Backend]:
             ray.init(address=os.environ.get("RAY_ADDRESS") or "auto", logging_level=logging.ERROR)
         except (ConnectionError, ValueError) as error:
             raise UsageError(f"No Ray cluster answers. Start one, or set RAY_ADDRESS. Ray says: {error}") from None
-    try:
-        yield _Cluster(luggage)
-    finally:
-        if is_ours:
-            ray.shutdown()
+    # Ray prints the nodes' news to standard output, which is for results.
+    with redirect_stdout(sys.stderr):
+        try:
+            yield _Cluster(luggage)
+        finally:
+            if is_ours:
+                ray.shutdown()
 
 
 class _Cluster(Backend):

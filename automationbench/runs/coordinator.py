@@ -55,7 +55,7 @@ class Coordinator:
                 while self._is_working():
                     for future in wait(self._asked, shift.SECONDS_BETWEEN_REPORTS, FIRST_COMPLETED).done:
                         ended = self._hear(self._asked.pop(future), future)
-                        for outcome in ended or [None]:
+                        for outcome in ended or (None,):
                             watch(outcome, sum(len(seat.playing) for seat in self._seats))
         finally:
             for seat in self._seats:

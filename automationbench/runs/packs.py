@@ -113,7 +113,7 @@ class Pack(Catalogue):
             if episode.system_prompt and episode.grade().task_completed_correctly:
                 raise ValueError("doing nothing completes it")
             return task
-        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
+        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError, OSError) as error:
             raise UsageError(f"{self._file} is damaged at {id}: {str(error)[:200]}") from None
 
     def tasks(self) -> Iterator[tuple[int, Task]]:

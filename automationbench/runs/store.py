@@ -140,7 +140,7 @@ def packed(row: Row) -> Packed:
 
 
 @cache
-def _columns(kind: type[Row]) -> list[Column]:
+def _columns(kind: Any) -> list[Column]:
     def sql_type(annotation: Any) -> str:
         return SQL_TYPES.get(get_origin(annotation) or annotation) or SQL_TYPES[get_args(annotation)[0]]
 

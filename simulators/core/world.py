@@ -94,13 +94,11 @@ class World:
     def all(self, kind: type[R], /, **equal: Hashable) -> list[R]:
         """The records of a kind, oldest first, whose fields have the given values."""
         table, layer = self.start.tables.get(kind, {}), self._layer.get(kind)
-        records: list[Any]
         if not equal:
-            merged = {**table, **layer} if layer else table
-            records = [record for record in merged.values() if record is not None]
-            return records
+            merged: Mapping[str, Any] = {**table, **layer} if layer else table
+            return [record for record in merged.values() if record is not None]
         (name, value), *others = equal.items()
-        records = self.start.having(kind, name, value).copy()
+        records: list[Any] = self.start.having(kind, name, value).copy()
         if layer:
             written = {id: layer[id] for id in self._index(kind, name).get(value, ())}
             kept = {old.id: old for old in records if old.id not in layer or old.id in written}

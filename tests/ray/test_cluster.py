@@ -59,7 +59,8 @@ def test_both_nodes_play_from_copies_of_the_user_s_files_which_are_then_removed(
 def test_a_pack_travels_too(cli):
     Path("secret").write_text("0123456789abcdef")
     agent = own_agent()[:2]
-    assert cli("pack", "--tasks-dir", "private", "--secret-file", "secret", "--out", "held.pack").status == 0
+    packing = ["--tasks-dir", "private", "--secret-file", "secret", "--difficulty", "standard"]
+    assert cli("pack", *packing, "--out", "held.pack").status == 0
     assert cli("run", "--pack", "held.pack", *agent, "--backend", "ray", "--out", "run").status == 0
     assert summary()["pass_rate"] == 1
 
