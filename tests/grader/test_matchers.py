@@ -1,3 +1,5 @@
+from collections import Counter
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from itertools import permutations
 from zoneinfo import ZoneInfo
@@ -141,6 +143,29 @@ def test_an_amount_is_found_and_its_neighbour_is_not(cents, style):
     text = f"The balance is {style.format(amount)}, as agreed."
     assert match.mentions(text, float(amount))
     assert not match.mentions(text, float(amount + Decimal("0.01")))
+
+
+@QUICK
+@given(st.dates(date(2000, 1, 1), date(2099, 1, 1)), st.sampled_from(["%Y-%m-%d", "%m/%d/%Y", "%B %d, %Y", "%d %b %Y"]))
+def test_a_date_is_found_and_the_next_day_is_not(day, style):
+    for wanted, verdict in ((day, True), (day + timedelta(days=1), False)):
+        assert match({"$date": str(wanted)}, f"{day:{style}}") is verdict
+        assert match.mentions(f"Due on {day:{style}}, at the latest.", {"$date": str(wanted)}) is verdict
+
+
+@QUICK
+@given(st.integers(10**9, 2 * 10**9), st.sampled_from(["UTC", "Asia/Kathmandu", "America/St_Johns", "Pacific/Apia"]))
+def test_an_instant_is_the_same_in_every_zone(seconds, zone):
+    expected = {"$instant": datetime.fromtimestamp(seconds, UTC).isoformat()}
+    assert match(expected, datetime.fromtimestamp(seconds, ZoneInfo(zone)).isoformat())
+    assert not match(expected, datetime.fromtimestamp(seconds + 3600, ZoneInfo(zone)).isoformat())
+
+
+@QUICK
+@given(*[st.lists(st.sampled_from("abc"), max_size=4)] * 2)
+def test_lists_match_as_their_counts_do(expected, found):
+    assert match(expected, found) is (Counter(expected) == Counter(found))
+    assert match({"$including": expected}, found) is (Counter(expected) <= Counter(found))
 
 
 @QUICK

@@ -4,12 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from automationbench.episodes.evidence import changes
 from simulators.core import ApiError, World
 from simulators.core import world as limits
 from simulators.freshdesk.records import Ticket
 from simulators.gmail.records import Label
 from tests.simulators.bench import Bench
 
+QUICK = settings(max_examples=150, derandomize=True, database=None, deadline=None)
 STEPS = st.lists(
     st.tuples(st.sampled_from(["add", "update", "delete"]), st.integers(0, 5), st.sampled_from("ab")), max_size=12
 )
@@ -26,6 +28,7 @@ def apply(world, steps, model):
         else:
             world.delete(labels[index % len(labels)])
             del model[labels[index % len(labels)].id]
+        assert {label.id for label in world.all(Label, name=name)} == {id for id in model if model[id] == name}
     return model
 
 
@@ -33,7 +36,7 @@ def state(world):
     return {label.id: label.name for label in world.all(Label)}
 
 
-@settings(max_examples=150, derandomize=True, database=None, deadline=None)
+@QUICK
 @given(STEPS, STEPS)
 def test_rollback_and_forks_agree_with_a_plain_dict(first, second):
     world = Bench("gmail").world
@@ -48,6 +51,22 @@ def test_rollback_and_forks_agree_with_a_plain_dict(first, second):
     assert state(world) == kept
     assert {label.id for label in fork.all(Label, name="a")} == {id for id, name in undone.items() if name == "a"}
     assert state(World(world.start)) == start
+
+
+@QUICK
+@given(STEPS, STEPS, STEPS)
+def test_the_changes_are_the_difference_between_the_ends_whatever_was_undone_between(first, undone, last):
+    world = Bench("gmail").world
+    start = state(world)
+    kept = apply(world, first, dict(start))
+    with suppress(ApiError), world.atomic():
+        apply(world, undone, dict(kept))
+        raise ApiError("Refused.")
+    end = apply(world, last, kept)
+    found = {
+        change.id: tuple(side and side["name"] for side in (change.before, change.after)) for change in changes(world)
+    }
+    assert found == {id: (start.get(id), end.get(id)) for id in start | end if start.get(id) != end.get(id)}
 
 
 def test_a_record_of_one_kind_shifts_no_id_of_another():
