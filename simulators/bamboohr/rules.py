@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
-from typing import Any, TypeVar
+from typing import Any
 
 from simulators.bamboohr import fields
 from simulators.bamboohr.fields import CURRENT, PERSONAL, Row, Table
@@ -16,14 +16,7 @@ from simulators.bamboohr.records import (
     StatusRow,
     TableRow,
 )
-from simulators.core import ApiError, Record, World
-
-R = TypeVar("R", bound=Record)
-
-
-def create(world: World, kind: type[R], /, **values: Any) -> R:
-    stamps = {name: world.now for name in ("created_at", "updated_at") if name in kind.model_fields}
-    return world.add(kind(id=world.new_id(kind), **stamps, **values))
+from simulators.core import ApiError, World
 
 
 def me(world: World) -> Employee:
@@ -39,7 +32,7 @@ def employee(world: World, employee_id: str) -> Employee:
 
 def add_employee(world: World, values: Mapping[str, Any]) -> Employee:
     """Job, pay and status fields become the first rows of their tables, dated on the hire date."""
-    blank = create(world, Employee, first_name="", last_name="")
+    blank = world.create(Employee, first_name="", last_name="")
     added = change_employee(world, blank, values, is_new=True)
     if not (added.first_name and added.last_name):
         raise ApiError("firstName and lastName are required.", reason="missing", field="firstName")
@@ -91,7 +84,7 @@ def add_row(world: World, employee: Employee, table: Table, values: Mapping[str,
         model_field = table.kind.model_fields[column.attribute]
         if model_field.is_required() and stored.get(column.attribute) is None:
             raise ApiError(f"Missing required field: {column.alias}", reason="missing", field=column.alias)
-    row: Row = create(world, table.kind, employee_id=employee.id, **stored)
+    row: Row = world.create(table.kind, employee_id=employee.id, **stored)
     _settle(world, employee, row)
     return row
 
@@ -125,14 +118,14 @@ def set_goal(world: World, goal: Goal, **changes: Any) -> Goal:
 
 def add_goal(world: World, owner: Employee, title: str, due_date: date, **values: Any) -> Goal:
     blank = {"employee_id": owner.id, "title": title, "due_date": due_date, "shared_with_employee_ids": [owner.id]}
-    return set_goal(world, create(world, Goal, **blank), **values)
+    return set_goal(world, world.create(Goal, **blank), **values)
 
 
 def close_goal(world: World, goal: Goal, comment: str | None = None) -> Goal:
     if goal.status == "closed":
         raise ApiError("The goal is already closed.")
     if comment:
-        create(world, GoalComment, goal_id=goal.id, author_id=me(world).id, text=comment)
+        world.create(GoalComment, goal_id=goal.id, author_id=me(world).id, text=comment)
     return world.update(goal, status="closed", updated_at=world.now)
 
 
@@ -145,7 +138,7 @@ def file_category(world: World, category_id: str, employee_id: str | None) -> Fi
 
 def upload(world: World, employee_id: str | None, category_id: str, **values: Any) -> File:
     category = file_category(world, category_id, employee_id)
-    return create(world, File, employee_id=employee_id, category_id=category.id, created_by=me(world).name, **values)
+    return world.create(File, employee_id=employee_id, category_id=category.id, created_by=me(world).name, **values)
 
 
 def _filled(values: Mapping[str, str | None]) -> dict[str, str]:

@@ -143,8 +143,8 @@ class BambooHR(Seeder):
         """The name "Shirt size" gives the alias `customShirtSize`."""
         alias, type = self._alias(name), "list" if isinstance(shape, tuple) else shape
         for choice in shape if isinstance(shape, tuple) else ():
-            rules.create(self.world, ListOption, alias=alias, name=choice)
-        return rules.create(self.world, CustomField, alias=alias, name=name, type=type, table=table)
+            self.world.create(ListOption, alias=alias, name=choice)
+        return self.world.create(CustomField, alias=alias, name=name, type=type, table=table)
 
     def custom_table(self, name: str, columns: Mapping[str, Shape]) -> str:
         """Gives its alias. The table and its columns are aliased as custom fields are."""
@@ -160,20 +160,20 @@ class BambooHR(Seeder):
         return self.world.require(TableRow, row.id)
 
     def report(self, name: str, *columns: str) -> Report:
-        return rules.create(self.world, Report, name=name, columns=columns)
+        return self.world.create(Report, name=name, columns=columns)
 
     def time_off_type(self, name: str, units: Units = "hours", *, per_month: Number | None = 0) -> TimeOffType:
         """Found, or made with a policy: accruing `per_month`, kept by hand at 0, or without a balance at None."""
         if known := self.world.first(TimeOffType, name=name):
             return known
-        type = rules.create(self.world, TimeOffType, name=name, units=units)
+        type = self.world.create(TimeOffType, name=name, units=units)
         self.policy(f"Standard {name}", name, per_month)
         return type
 
     def policy(self, name: str, type: str, per_month: Number | None) -> TimeOffPolicy:
         kind = "discretionary" if per_month is None else "accruing" if per_month else "manual"
         type_id = self.time_off_type(type).id
-        return rules.create(self.world, TimeOffPolicy, name=name, type_id=type_id, type=kind, per_month=per_month or 0)
+        return self.world.create(TimeOffPolicy, name=name, type_id=type_id, type=kind, per_month=per_month or 0)
 
     def assign(self, who: Who, policy: TimeOffPolicy, since: Day) -> None:
         time_off.assign(self.world, self.employee(who), policy, self._day(since))
@@ -218,18 +218,18 @@ class BambooHR(Seeder):
 
     def holiday(self, name: str, start: Day, end: Day | None = None) -> Holiday:
         last = self._day(start if end is None else end)
-        return rules.create(self.world, Holiday, name=name, start=self._day(start), end=last)
+        return self.world.create(Holiday, name=name, start=self._day(start), end=last)
 
     def course(self, name: str, *, renew_months: int | None = None, **values: Any) -> TrainingType:
         """Found, or made. `values` are such as `required` and `due_from_hire_date`."""
         renewal = {"renewable": bool(renew_months), "frequency": renew_months}
         known = self.world.first(TrainingType, name=name)
-        return known or rules.create(self.world, TrainingType, name=name, **renewal, **values)
+        return known or self.world.create(TrainingType, name=name, **renewal, **values)
 
     def training(self, who: Who, course: str, completed: Day, **values: Any) -> TrainingRecord:
         owner, day = {"employee_id": self.employee(who).id, "type_id": self.course(course).id}, self._day(completed)
         with self._entered(day, None):
-            return rules.create(self.world, TrainingRecord, **owner, completed=day, **values)
+            return self.world.create(TrainingRecord, **owner, completed=day, **values)
 
     def goal(
         self,
@@ -252,7 +252,7 @@ class BambooHR(Seeder):
     def goal_comment(self, goal: Goal, author: Who, text: str, *, on: When) -> GoalComment:
         author_id = self.employee(author).id
         with self.dated(on):
-            return rules.create(self.world, GoalComment, goal_id=goal.id, author_id=author_id, text=text)
+            return self.world.create(GoalComment, goal_id=goal.id, author_id=author_id, text=text)
 
     def file(
         self, who: Who | None, name: str, text: str, *, category: str = "General", shared: bool = False, on: When = None
@@ -261,7 +261,7 @@ class BambooHR(Seeder):
         world, shelf = self.world, {"name": category, "owner": "employee" if who else "company"}
         employee_id = self.employee(who).id if who else None
         with self.dated(on):
-            found = world.first(FileCategory, **shelf) or rules.create(world, FileCategory, **shelf)
+            found = world.first(FileCategory, **shelf) or world.create(FileCategory, **shelf)
             return rules.upload(world, employee_id, found.id, name=name, text=text, shared=shared)
 
     def setup(self) -> None:
@@ -270,9 +270,9 @@ class BambooHR(Seeder):
         for name in ("Unpaid Leave", "Parental Leave", "Bereavement"):
             self.time_off_type(name, per_month=None)
         for name in ("Full-Time", "Part-Time", "Contractor", "Intern", TERMINATED):
-            rules.create(self.world, ListOption, alias="employmentHistoryStatus", name=name)
+            self.world.create(ListOption, alias="employmentHistoryStatus", name=name)
         for owner, name in (("employee", "General"), ("employee", "Signed Documents"), ("company", "General")):
-            rules.create(self.world, FileCategory, name=name, owner=owner)
+            self.world.create(FileCategory, name=name, owner=owner)
 
     def welcome(self, person: Person) -> None:
         self.employee(person)

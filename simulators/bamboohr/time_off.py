@@ -16,7 +16,6 @@ from simulators.bamboohr.records import (
     TimeOffRequest,
     TimeOffType,
 )
-from simulators.bamboohr.rules import create
 from simulators.core import ApiError, World, cents
 
 WORKING_DAY = {"hours": Decimal(8), "days": Decimal(1)}
@@ -44,8 +43,8 @@ def request(
     if amount is not None and cents(amount) != sum(daily.values()):
         raise ApiError("amount must equal the sum of the amounts in dates.", field="amount")
     owner = {"employee_id": employee.id, "type_id": type.id}
-    return create(
-        world, TimeOffRequest, **owner, start=start, end=end, status=status, amount=sum(daily.values()), dates=daily
+    return world.create(
+        TimeOffRequest, **owner, start=start, end=end, status=status, amount=sum(daily.values()), dates=daily
     )
 
 
@@ -57,7 +56,7 @@ def decide(world: World, request: TimeOffRequest, status: RequestStatus, *, supe
 
 def annotate(world: World, request: TimeOffRequest, author: str, text: str | None) -> None:
     if text:
-        create(world, TimeOffNote, request_id=request.id, author=author, text=text)
+        world.create(TimeOffNote, request_id=request.id, author=author, text=text)
 
 
 def assign(world: World, employee: Employee, policy: TimeOffPolicy, since: date | None) -> None:
@@ -70,7 +69,7 @@ def assign(world: World, employee: Employee, policy: TimeOffPolicy, since: date 
     elif held:
         world.update(held, **terms)
     else:
-        create(world, PolicyAssignment, employee_id=employee.id, type_id=policy.type_id, **terms)
+        world.create(PolicyAssignment, employee_id=employee.id, type_id=policy.type_id, **terms)
 
 
 def policy_type(world: World, employee: Employee, type: TimeOffType) -> PolicyType:
@@ -86,7 +85,7 @@ def adjust(
     if policy_type(world, employee, type) == "discretionary":
         raise ApiError(f"{type.name} is discretionary, so it has no balance to adjust.", field="timeOffTypeId")
     owner = {"employee_id": employee.id, "type_id": type.id}
-    return create(world, BalanceAdjustment, **owner, effective=day, amount=amount, note=note)
+    return world.create(BalanceAdjustment, **owner, effective=day, amount=amount, note=note)
 
 
 def used(world: World, employee: Employee, type: TimeOffType, start: date, end: date) -> Decimal:

@@ -52,6 +52,10 @@ class Part(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
 
+    def __eq__(self, other: object) -> bool:
+        """Several times quicker than pydantic's, which also compares what a part never has."""
+        return self is other or (type(self) is type(other) and self.__dict__ == other.__dict__)
+
     def but(self, **changes: Any) -> Self:
         """A validated copy with some fields changed."""
         validated: Self = self.__pydantic_validator__.validate_python({**self.__dict__, **changes})

@@ -134,6 +134,11 @@ class World:
         self._write(type(record), record.id, None, record)
         return record
 
+    def create(self, kind: type[R], /, **fields: Any) -> R:
+        """Add a record with a new id, and with `created_at` and `updated_at` where its kind has them."""
+        stamps = {name: self.now for name in ("created_at", "updated_at") if name in kind.__pydantic_fields__}
+        return self.add(kind(id=self.new_id(kind), **stamps, **fields))
+
     def update(self, record: R, /, **changes: Any) -> R:
         """Change fields of the record as it now stands, even if `record` is an older copy."""
         before = self.require(type(record), record.id)

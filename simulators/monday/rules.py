@@ -4,22 +4,16 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from simulators.core import ApiError, NotFound, Record, World, ids
+from simulators.core import ApiError, NotFound, World, ids
 from simulators.monday import cells
 from simulators.monday.records import SUFFIX, Activity, Board, Column, Group, Item, Tag, Update, User, Workspace
 
-R = TypeVar("R", bound=Record)
 Stateful = TypeVar("Stateful", Board, Group, Item)
 Placed = TypeVar("Placed", Group, Column, Item)
 
 STEP = 65536.0
 STATUS_LABELS = {"0": "Working on it", "1": "Done", "2": "Stuck"}
 SUBITEM_COLUMNS = (("person", "Owner", "people"), ("status", "Status", "status"), ("date0", "Date", "date"))
-
-
-def create(world: World, record_kind: type[R], /, **fields: Any) -> R:
-    stamps = {name: world.now for name in ("created_at", "updated_at") if name in record_kind.model_fields}
-    return world.add(record_kind(id=world.new_id(record_kind), **stamps, **fields))
 
 
 def me(world: World) -> User:
@@ -76,7 +70,7 @@ def column(world: World, board_id: str, key: str) -> Column:
 
 
 def tag(world: World, name: str) -> Tag:
-    return world.first(Tag, name=name) or create(world, Tag, name=name)
+    return world.first(Tag, name=name) or world.create(Tag, name=name)
 
 
 def add_board(world: World, groups: Sequence[str], workspace_id: str | None = None, **fields: Any) -> Board:
@@ -85,7 +79,7 @@ def add_board(world: World, groups: Sequence[str], workspace_id: str | None = No
     owners = user_ids(world, fields.pop("owner_ids", None) or [creator])
     subscribers = [*owners, *user_ids(world, fields.pop("subscriber_ids", ()))]
     fields |= {"creator_id": creator, "owner_ids": owners, "subscriber_ids": subscribers}
-    board = create(world, Board, workspace_id=workspace.id, **fields)
+    board = world.create(Board, workspace_id=workspace.id, **fields)
     with world.consequences():
         add_column(world, board, "Name", "name", key="name")
         for title in groups:
@@ -97,7 +91,7 @@ def add_group(
     world: World, board: Board, title: str, relative_to: str | None = None, method: str = "after_at", **fields: Any
 ) -> Group:
     place = position(placed(world, Group, board_id=board.id), relative_to, method)
-    return create(world, Group, board_id=board.id, title=title, position=place, **fields)
+    return world.create(Group, board_id=board.id, title=title, position=place, **fields)
 
 
 def add_column(
@@ -117,7 +111,7 @@ def add_column(
         fields["labels"] = fields.get("labels") or STATUS_LABELS
     beside = column(world, board.id, after).id if after else None
     place = position(placed(world, Column, board_id=board.id), beside)
-    return create(world, Column, board_id=board.id, key=key, title=title, type=type, position=place, **fields)
+    return world.create(Column, board_id=board.id, key=key, title=title, type=type, position=place, **fields)
 
 
 def subitem_board(world: World, board: Board) -> Board:
@@ -152,7 +146,7 @@ def add_item(
     group = active(world, Group, group_id, board.id) if group_id else placed(world, Group, board_id=board.id)[0]
     place = position(placed(world, Item, group_id=group.id), relative_to, method)
     fields = {"creator_id": me(world).id, **fields}
-    item = create(world, Item, board_id=board.id, group_id=group.id, name=name, position=place, **fields)
+    item = world.create(Item, board_id=board.id, group_id=group.id, name=name, position=place, **fields)
     _log(world, item, "create_pulse", item.creator_id, group_id=group.id)
     return item
 
@@ -261,7 +255,7 @@ def post(world: World, item: Item, body: str, parent_id: str | None = None, by: 
         if parent.item_id != item.id:
             raise ApiError(f"The update {parent_id} is on another item.")
         parent_id = parent.parent_id or parent.id
-    return create(world, Update, item_id=item.id, parent_id=parent_id, body=body, creator_id=by or me(world).id)
+    return world.create(Update, item_id=item.id, parent_id=parent_id, body=body, creator_id=by or me(world).id)
 
 
 def _with(values: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
@@ -270,8 +264,7 @@ def _with(values: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
 
 def _log(world: World, item: Item, event: str, by: str | None, **data: Any) -> None:
     world.update(world.require(Board, item.board_id), updated_at=world.now)
-    create(
-        world,
+    world.create(
         Activity,
         board_id=item.board_id,
         item_id=item.id,

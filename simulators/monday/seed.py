@@ -38,14 +38,14 @@ class Monday(Seeder):
     def user(self, person: Person, **fields: Any) -> User:
         """`fields` are any others of `User`, such as `enabled` and `is_guest`."""
         details = {"name": person.name, "email": person.email, "title": person.title or None, "phone": person.phone}
-        user = self.world.first(User, email=person.email) or rules.create(self.world, User, **details)
+        user = self.world.first(User, email=person.email) or self.world.create(User, **details)
         return self.world.update(user, **fields)
 
     def team(self, name: str, *members: Person) -> Team:
-        return rules.create(self.world, Team, name=name, user_ids=[self.user(member).id for member in members])
+        return self.world.create(Team, name=name, user_ids=[self.user(member).id for member in members])
 
     def workspace(self, name: str, **fields: Any) -> Workspace:
-        return self.world.first(Workspace, name=name) or rules.create(self.world, Workspace, name=name, **fields)
+        return self.world.first(Workspace, name=name) or self.world.create(Workspace, name=name, **fields)
 
     def board(
         self,

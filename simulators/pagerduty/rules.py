@@ -34,8 +34,7 @@ REFERENCES: dict[str, type[Record]] = {
 
 
 def create(world: World, kind: type[R], /, **fields: Any) -> R:
-    stamps = {name: world.now for name in ("created_at", "updated_at") if name in kind.model_fields}
-    return _checked(world, world.add(kind(id=world.new_id(kind), **stamps, **fields)), fields)
+    return _checked(world, world.create(kind, **fields), fields)
 
 
 def change(world: World, record: R, /, **fields: Any) -> R:

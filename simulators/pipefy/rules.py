@@ -10,16 +10,10 @@ from simulators.core import ApiError, NotFound, Record, World
 from simulators.pipefy import values
 from simulators.pipefy.records import Card, Comment, Field, Label, Member, Phase, Pipe, Table, TableRecord, User, Visit
 
-R = TypeVar("R", bound=Record)
 E = TypeVar("E", bound=Card | TableRecord)
 
 Answers = Mapping[str, Sequence[Any]]
 """The values given for fields, by each field's key or internal id."""
-
-
-def create(world: World, kind: type[R], /, **fields: Any) -> R:
-    stamps = {name: world.now for name in ("created_at", "updated_at") if name in kind.model_fields}
-    return world.add(kind(id=world.new_id(kind), **stamps, **fields))
 
 
 def me(world: World) -> User:
@@ -52,7 +46,7 @@ def entry(world: World, id: str) -> Card | TableRecord:
 
 
 def add_pipe(world: World, name: str, **fields: Any) -> Pipe:
-    pipe = create(world, Pipe, name=name, **fields)
+    pipe = world.create(Pipe, name=name, **fields)
     with world.consequences():
         set_role(world, pipe, me(world).id, "admin")
     return pipe
@@ -62,12 +56,12 @@ def set_role(world: World, pipe: Pipe, user_id: str, role_name: str) -> Member:
     known = world.first(Member, repo_id=pipe.id, user_id=world.require(User, user_id).id)
     if known:
         return world.update(known, role_name=role_name)
-    return create(world, Member, repo_id=pipe.id, user_id=user_id, role_name=role_name)
+    return world.create(Member, repo_id=pipe.id, user_id=user_id, role_name=role_name)
 
 
 def add_phase(world: World, pipe: Pipe, **fields: Any) -> Phase:
     last = max((phase.index for phase in phases(world, pipe.id)), default=0)
-    return create(world, Phase, pipe_id=pipe.id, **{"index": last + 1, **fields})
+    return world.create(Phase, pipe_id=pipe.id, **{"index": last + 1, **fields})
 
 
 def add_field(world: World, repo_id: str, label: str, type: str, **fields: Any) -> Field:
@@ -80,7 +74,7 @@ def add_field(world: World, repo_id: str, label: str, type: str, **fields: Any) 
     stem = re.sub(r"[^a-z0-9]+", "_", label.lower()).strip("_") or "field"
     keys = (f"{stem}_{number}" if number else stem for number in count())
     key = next(key for key in keys if not world.first(Field, repo_id=repo_id, key=key))
-    return create(world, Field, repo_id=repo_id, key=key, label=label, type=type, **fields)
+    return world.create(Field, repo_id=repo_id, key=key, label=label, type=type, **fields)
 
 
 def add_card(world: World, pipe: Pipe, answers: Answers, phase_id: str | None = None, **fields: Any) -> Card:
@@ -146,7 +140,7 @@ def finished_at(world: World, card: Card) -> datetime | None:
 
 def comment(world: World, card: Card, text: str, author: User) -> Comment:
     change(world, card)
-    return create(world, Comment, card_id=card.id, author_id=author.id, text=text)
+    return world.create(Comment, card_id=card.id, author_id=author.id, text=text)
 
 
 def remove(world: World, record: Record) -> None:
@@ -185,7 +179,7 @@ def _without(holder: Card | TableRecord, removed: Field | Label) -> dict[str, An
 
 def _add(world: World, kind: type[E], repo_id: str, answers: Answers, title: str = "", **fields: Any) -> E:
     """Without a title, it takes the value of the form's first field."""
-    record = create(world, kind, repo_id=repo_id, title=title or "Draft", **{"creator_id": me(world).id, **fields})
+    record = world.create(kind, repo_id=repo_id, title=title or "Draft", **{"creator_id": me(world).id, **fields})
     record = fill(world, change(world, record, assignee_ids=record.assignee_ids, label_ids=record.label_ids), answers)
     _require_filled(world, record, None)
     first = world.first(Field, repo_id=repo_id, phase_id=None)

@@ -46,7 +46,7 @@ class Pipefy(Seeder):
 
     def user(self, person: Person) -> User:
         known = self.world.first(User, email=person.email)
-        return known or rules.create(self.world, User, name=person.name, email=person.email)
+        return known or self.world.create(User, name=person.name, email=person.email)
 
     def pipe(
         self,
@@ -88,7 +88,7 @@ class Pipefy(Seeder):
 
     def label(self, repo: Pipe | Table, name: str, color: str = "#3b5bfd") -> Label:
         known = self.world.first(Label, repo_id=repo.id, name=name)
-        return known or rules.create(self.world, Label, repo_id=repo.id, name=name, color=color)
+        return known or self.world.create(Label, repo_id=repo.id, name=name, color=color)
 
     def card(
         self,
@@ -133,7 +133,7 @@ class Pipefy(Seeder):
 
     def table(self, name: str, form: Form, *, on: When = 300, **fields: Any) -> Table:
         with self.dated(on):
-            table = rules.create(self.world, Table, name=name, **fields)
+            table = self.world.create(Table, name=name, **fields)
         for label, kind in form.items():
             self.field(table, label, kind)
         return table
@@ -144,7 +144,7 @@ class Pipefy(Seeder):
             return rules.add_record(self.world, table, self._answers(values))
 
     def setup(self) -> None:
-        rules.create(self.world, Organization, name=self.world.organization.name)
+        self.world.create(Organization, name=self.world.organization.name)
 
     def welcome(self, person: Person) -> None:
         self.user(person)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, model_validator
 
 from simulators.core import ApiError, Body, Money, cents, doc
+from simulators.families.ledgers import in_range
 from simulators.quickbooks import spell
 from simulators.quickbooks.parts import ZERO, BillableStatus, Figure, Line
 
@@ -37,13 +38,7 @@ DORMANT = frozenset(
 )
 
 
-def _in_range(day: date) -> date:
-    if not 1900 <= day.year <= 2200:
-        raise ValueError("the year is out of range")
-    return day
-
-
-Day = Annotated[date, BeforeValidator(lambda day: day[:10] if isinstance(day, str) else day), AfterValidator(_in_range)]
+Day = Annotated[date, BeforeValidator(lambda day: day[:10] if isinstance(day, str) else day), AfterValidator(in_range)]
 
 
 class Fields(Body):

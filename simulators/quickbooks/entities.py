@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from simulators.core import ApiError, Json, World
+from simulators.families.ledgers import lean
 from simulators.quickbooks import bookkeeping, records, rules, schemas
 from simulators.quickbooks.bodies import EntityFields
-from simulators.quickbooks.present import Presenter, lean
+from simulators.quickbooks.present import Presenter
 
 Action = Literal["create", "update", "delete", "void"]
 Option = Literal["void", "allowduplicatedocnum"]

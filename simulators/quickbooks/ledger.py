@@ -6,8 +6,9 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from simulators.core import World
+from simulators.families.ledgers import summed
 from simulators.quickbooks import records, rules
-from simulators.quickbooks.parts import RECEIVABLE, Posting, net, summed
+from simulators.quickbooks.parts import RECEIVABLE, Posting, net
 from simulators.quickbooks.records import Account, Customer, Party, Transaction, Vendor
 
 SOURCES: tuple[type[Transaction], ...] = (

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field
 
 from simulators.core import Money, Part
+from simulators.families.ledgers import summed
 
 HOME_CURRENCY = "USD"
 ZERO = Decimal(0)
@@ -97,14 +98,6 @@ class Posting(NamedTuple):
 
 def tagged(*ids: str | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, ids)))
-
-
-def summed(amounts: Iterable[tuple[str, Decimal]]) -> dict[str, Decimal]:
-    """The sum for each key, less those that come to zero."""
-    sums: dict[str, Decimal] = {}
-    for key, amount in amounts:
-        sums[key] = sums.get(key, ZERO) + amount
-    return {key: amount for key, amount in sorted(sums.items()) if amount}
 
 
 def net(postings: Iterable[Posting]) -> dict[str, Decimal]:

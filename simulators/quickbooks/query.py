@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 from simulators.core import ApiError, Json, World
 from simulators.core.filters import AllOf, Compare, ordered, select
 from simulators.core.grammar import Grammar
+from simulators.families.ledgers import lean
 from simulators.quickbooks import APP, rules
 from simulators.quickbooks.entities import OFFERS
-from simulators.quickbooks.present import Presenter, lean
+from simulators.quickbooks.present import Presenter
 from simulators.quickbooks.records import Listed
 
 QUERY = Grammar(

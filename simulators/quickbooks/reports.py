@@ -6,9 +6,10 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from simulators.core import Json, World, cents
+from simulators.families.ledgers import summed
 from simulators.quickbooks import bookkeeping
 from simulators.quickbooks.ledger import Ledger, OpenItem
-from simulators.quickbooks.parts import CLASSIFICATIONS, EARNINGS, HOME_CURRENCY, ZERO, Posting, summed
+from simulators.quickbooks.parts import CLASSIFICATIONS, EARNINGS, HOME_CURRENCY, ZERO, Posting
 from simulators.quickbooks.records import (
     Account,
     BillPayment,

@@ -4,6 +4,7 @@ from decimal import Decimal
 from typing import Annotated, Any, ClassVar, Literal
 
 from simulators.core import ApiError, Money, doc
+from simulators.families.ledgers import summed
 from simulators.quickbooks.bodies import (
     AddressFields,
     Day,
@@ -19,7 +20,7 @@ from simulators.quickbooks.bodies import (
     Ref,
     SalesLine,
 )
-from simulators.quickbooks.parts import AccountType, EmailStatus, EstimateStatus, Figure, summed
+from simulators.quickbooks.parts import AccountType, EmailStatus, EstimateStatus, Figure
 
 SalesTerm = Annotated[Ref | None, doc("Payment terms: a Term", name="SalesTermRef")]
 ALL_LINES = doc("Replaces all the lines", max_length=750)

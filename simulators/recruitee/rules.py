@@ -40,8 +40,7 @@ SCORES = {"strong_no": 0, "no": 25, "neutral": 50, "yes": 75, "strong_yes": 100}
 
 def create(world: World, kind: type[R], /, **fields: Any) -> R:
     _check_references(world, fields)
-    stamps = {name: world.now for name in ("created_at", "updated_at") if name in kind.model_fields}
-    return world.add(kind(id=world.new_id(kind), **stamps, **fields))
+    return world.create(kind, **fields)
 
 
 def change(world: World, record: R, /, **fields: Any) -> R:

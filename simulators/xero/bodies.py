@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, model_validator
 
 from simulators.core import ApiError, Body, Email, Money, World, doc
+from simulators.families.ledgers import in_range
 from simulators.xero import documents, rules, spell
 from simulators.xero.parts import Figure, Line, LineAmountTypes, Rate
 from simulators.xero.records import Account, Contact, Document, Invoice, Item, TrackingCategory, TrackingOption
@@ -30,13 +31,7 @@ def _as_day(value: Any) -> Any:
     return value.partition("T")[0]
 
 
-def _in_range(day: date) -> date:
-    if not 1900 <= day.year <= 2200:
-        raise ValueError("the year is out of range")
-    return day
-
-
-Day = Annotated[date, BeforeValidator(_as_day), AfterValidator(_in_range)]
+Day = Annotated[date, BeforeValidator(_as_day), AfterValidator(in_range)]
 Short = Annotated[str, doc(max_length=255)]
 CurrencyRate = Annotated[Rate | None, doc("Units of the currency to one USD", name="CurrencyRate")]
 

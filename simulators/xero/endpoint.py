@@ -11,9 +11,9 @@ from pydantic import BeforeValidator, create_model
 
 from simulators.core import ApiError, Json, Page, Request, Router, World, doc
 from simulators.core.routing import Options
+from simulators.families.ledgers import lean
 from simulators.xero import documents, query, rules
 from simulators.xero.bodies import Fields
-from simulators.xero.present import lean
 from simulators.xero.records import Stamped, Trade
 
 R = TypeVar("R", bound=Stamped)

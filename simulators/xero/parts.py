@@ -7,6 +7,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field
 
 from simulators.core import Money, Part
+from simulators.families.ledgers import summed
 
 BASE_CURRENCY = "USD"
 ZERO = Decimal(0)
@@ -93,14 +94,6 @@ class Posting(NamedTuple):
     amount: Decimal
     option_ids: tuple[str, ...] = ()
     description: str | None = None
-
-
-def summed(amounts: Iterable[tuple[str, Decimal]]) -> dict[str, Decimal]:
-    """The sum for each key, less those that come to zero."""
-    sums: dict[str, Decimal] = {}
-    for key, amount in amounts:
-        sums[key] = sums.get(key, ZERO) + amount
-    return {key: amount for key, amount in sorted(sums.items()) if amount}
 
 
 def net(postings: Iterable[Posting]) -> dict[str, Decimal]:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import AwareDatetime
 
 from simulators.core import Delivery, Derived, Harmless, Money, Record, World, cents
+from simulators.families.ledgers import summed
 from simulators.xero.parts import (
     BASE_CURRENCY,
     CLASSES,
@@ -28,7 +29,6 @@ from simulators.xero.parts import (
     SystemAccount,
     Term,
     net,
-    summed,
 )
 
 

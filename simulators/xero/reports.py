@@ -5,9 +5,10 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 from simulators.core import Json, World
+from simulators.families.ledgers import summed
 from simulators.xero import settlement
 from simulators.xero.ledger import Ledger
-from simulators.xero.parts import CLASSES, ZERO, net, summed
+from simulators.xero.parts import CLASSES, ZERO, net
 from simulators.xero.records import Account, Claim, Contact, CreditNote, Invoice, system_account
 
 Balances = Mapping[str, Decimal]

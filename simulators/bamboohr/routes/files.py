@@ -44,7 +44,7 @@ def add_categories(world: World, owner: str, names: list[str]) -> None:
     for name in names:
         if world.first(FileCategory, name=name, owner=owner):
             raise ApiError(f"The category {name} already exists.", reason="conflict")
-        rules.create(world, FileCategory, name=name, owner=owner)
+        world.create(FileCategory, name=name, owner=owner)
 
 
 @api.get("/employees/{employee_id}/files/view")

@@ -126,4 +126,4 @@ def list_goal_comments(world: World, employee_id: str, goal_id: str) -> Json:
 def comment_on_goal(world: World, employee_id: str, goal_id: str, body: Comment) -> Json:
     """Comment on an employee's goal."""
     goal, author = owned_goal(world, employee_id, goal_id), rules.me(world)
-    return present.goal_comment(rules.create(world, GoalComment, goal_id=goal.id, author_id=author.id, text=body.text))
+    return present.goal_comment(world.create(GoalComment, goal_id=goal.id, author_id=author.id, text=body.text))

@@ -1,6 +1,6 @@
 from typing import Annotated, Literal
 
-from simulators.bamboohr import fields, present, rules
+from simulators.bamboohr import fields, present
 from simulators.bamboohr.fields import FIXED_LISTS, GROWING_LISTS, Field
 from simulators.bamboohr.records import Employee, ListOption
 from simulators.bamboohr.routes import YesNo, api
@@ -74,7 +74,7 @@ def update_list_field(world: World, list_field_id: str, body: OptionChanges) -> 
         given = {"name": change.value, "archived": change.archived and change.archived == "yes"}
         values = {name: value for name, value in given.items() if value is not None}
         if change.id is None and change.value:
-            rules.create(world, ListOption, alias=field.alias, **values)
+            world.create(ListOption, alias=field.alias, **values)
         elif change.id in options:
             world.update(options[change.id], **values)
         else:

@@ -63,7 +63,7 @@ def list_training_types(world: World) -> Json:
 @api.post("/training/type", example={"name": "Forklift Licence", "renewable": True, "frequency": 36}, status=201)
 def create_training_type(world: World, body: NewType) -> TrainingType:
     """Add a training course or certification to the catalogue."""
-    return checked(world, rules.create(world, TrainingType, **body.given()))
+    return checked(world, world.create(TrainingType, **body.given()))
 
 
 @api.put("/training/type/{training_type_id}", example={"required": True, "dueFromHireDate": 45})
@@ -99,7 +99,7 @@ def create_training_record(world: World, employee_id: str, body: NewCompletion) 
     """Record that an employee completed a training course or earned a certificate."""
     employee = rules.employee(world, employee_id)
     world.require(TrainingType, body.type_id, field="type")
-    return present.training_record(rules.create(world, TrainingRecord, employee_id=employee.id, **body.stored()))
+    return present.training_record(world.create(TrainingRecord, employee_id=employee.id, **body.stored()))
 
 
 @api.put("/training/record/{training_record_id}", example={"completed": "2027-03-03", "hours": 2}, status=201)

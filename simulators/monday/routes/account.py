@@ -87,7 +87,7 @@ def workspaces(
 @api.mutation('{ create_workspace(name: "Facilities", kind: open) { id } }')
 def create_workspace(world: World, **fields: Any) -> Workspace:
     """Create a workspace to keep boards in."""
-    return rules.create(world, Workspace, **fields)
+    return world.create(Workspace, **fields)
 
 
 @api.query("{ tags { id name } }")

@@ -84,7 +84,7 @@ def create_notification(world: World, user_id: str, target_id: str, target_type:
         world.require(Update, target_id)
     elif not world.get(Board, target_id):
         rules.live(world, Item, target_id)
-    return rules.create(world, Notification, user_id=world.require(User, user_id).id, target_id=target_id, text=text)
+    return world.create(Notification, user_id=world.require(User, user_id).id, target_id=target_id, text=text)
 
 
 api.fields("Item", updates=lambda world, item, **given: newest(world, [item], **given))

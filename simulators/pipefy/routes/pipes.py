@@ -74,7 +74,7 @@ def create_pipe(
         for field in start_form_fields:
             rules.add_field(world, made.id, type=field.pop("type_id"), **field)
         for label in labels:
-            rules.create(world, Label, repo_id=made.id, **label)
+            world.create(Label, repo_id=made.id, **label)
     return {"pipe": made}
 
 
@@ -144,7 +144,7 @@ def update_phase_field(world: World, id: str, uuid: str | None = None, **changes
 def create_label(world: World, pipe_id: str | None = None, table_id: str = "", **fields: Any) -> Json:
     """Create a label (a tag) in a pipe or a table. Put it on a card with updateCard."""
     repo = world.require(Pipe, pipe_id) if pipe_id else world.require(Table, table_id)
-    return {"label": rules.create(world, Label, repo_id=repo.id, **fields)}
+    return {"label": world.create(Label, repo_id=repo.id, **fields)}
 
 
 @api.mutation('{ updateLabel(input: {id: <label_id>, name: "Rush", color: "#ff0000"}) { label { id } } }')

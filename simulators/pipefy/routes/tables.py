@@ -53,7 +53,7 @@ def find_records(world: World, table_id: str, search: Json, **page: Any) -> Json
 def create_table(world: World, organization_id: str, **fields: Any) -> Json:
     """Create a database table. Add its columns with createTableField."""
     world.require(Organization, organization_id)
-    return {"table": rules.create(world, Table, **fields)}
+    return {"table": world.create(Table, **fields)}
 
 
 @api.mutation('{ updateTable(input: {id: <table_id>, name: "Hardware"}) { table { id } } }')

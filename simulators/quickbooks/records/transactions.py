@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any, ClassVar, Literal
 
 from simulators.core import EMPTY, Delivery, Derived, Map, Money, World, cents
+from simulators.families.ledgers import summed
 from simulators.quickbooks.parts import (
     HOME_CURRENCY,
     ZERO,
@@ -15,7 +16,6 @@ from simulators.quickbooks.parts import (
     Posting,
     Rate,
     net,
-    summed,
     tagged,
 )
 from simulators.quickbooks.records.lists import ID, Class, Customer, Department, Entity, own_account

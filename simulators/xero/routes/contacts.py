@@ -1,6 +1,7 @@
 from typing import Annotated, Literal
 
 from simulators.core import Csv, Email, Json, Page, Request, Text, World, doc
+from simulators.families.ledgers import lean
 from simulators.xero import present, rules
 from simulators.xero.bodies import Fields
 from simulators.xero.endpoint import Endpoint, Order, Where
@@ -101,7 +102,7 @@ def list_contacts(
 
     reply = contacts.search(world, request, filter(is_wanted, world.all(Contact)), where, order, page)
     if summary_only:
-        reply["Contacts"] = [present.lean(shown | dict.fromkeys(DETAIL)) for shown in reply["Contacts"]]
+        reply["Contacts"] = [lean(shown | dict.fromkeys(DETAIL)) for shown in reply["Contacts"]]
     return reply
 
 

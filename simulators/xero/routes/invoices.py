@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from simulators.core import Csv, Json, Money, NotFound, Page, Reply, Request, World, doc
+from simulators.families.ledgers import lean
 from simulators.xero import documents, present, rules, settlement
 from simulators.xero.bodies import Day, DocumentFields, Fields, InvoiceLink, Short
 from simulators.xero.endpoint import Endpoint, Order, Summarize, Where, batch_of, envelope, save_each
@@ -191,7 +192,7 @@ def delete_allocation(world: World, credit_note_id: str, allocation_id: str) -> 
     allocation = rules.find(world, Allocation, allocation_id)
     if allocation.credit_note_id != credit_notes.find(world, credit_note_id).id:
         raise NotFound("allocation", allocation_id)
-    return present.lean(present.allocation(world, settlement.delete_allocation(world, allocation)))
+    return lean(present.allocation(world, settlement.delete_allocation(world, allocation)))
 
 
 @api.get("/PurchaseOrders", query={"page": 1})
