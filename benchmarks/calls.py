@@ -55,7 +55,7 @@ def main() -> None:
     async def nothing() -> dict[str, int]:
         return {}
 
-    tasks = [ab.load_task(id) for id in ab.list_tasks("finance")]
+    tasks = [ab.load_task(id) for id in ab.list_tasks()[:: len(ab.list_tasks()) // 40]]
     fetches, grades = [], []
     for task in tasks:
         solved = task.start()
@@ -71,7 +71,7 @@ def main() -> None:
             lambda: gateway.send(world, gateway.request("GET", GMAIL + LABELS))
         ),
         "the same through Gmail's FastAPI app": seconds(partial(over_asgi, asgi.vendor_app("gmail", world), LABELS)),
-        "api_fetch, median over the finance references": statistics.median(fetches),
+        "api_fetch, median over the references": statistics.median(fetches),
         "api_search": seconds(lambda: tasks[0].start().call("api_search", {"query": "pay a supplier's bill"})),
         "start an episode": seconds(tasks[0].start),
         "fork a solved episode": seconds(solved.fork),

@@ -19,6 +19,10 @@ class FrozenDict(dict[str, Any]):
 
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
+    def __deepcopy__(self, memo: object) -> "FrozenDict":
+        """Pydantic copies a default that has no hash for each new record."""
+        return self
+
     def __reduce__(self) -> tuple[type["FrozenDict"], tuple[dict[str, Any]]]:
         return FrozenDict, (dict(self),)
 

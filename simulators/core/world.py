@@ -92,7 +92,10 @@ class World:
         return record
 
     def all(self, kind: type[R], /, **equal: Hashable) -> list[R]:
-        """The records of a kind, oldest first, whose fields have the given values."""
+        """The records of a kind, oldest first, whose fields or properties have the given values.
+
+        The first is looked up in an index, so name the rarest first.
+        """
         table, layer = self.start.tables.get(kind, {}), self._layer.get(kind)
         if not equal:
             merged: Mapping[str, Any] = {**table, **layer} if layer else table

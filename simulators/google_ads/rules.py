@@ -98,7 +98,8 @@ def _twin(world: World, record: R, attributes: tuple[str, ...]) -> R | None:
     def identity(one: R) -> list[str]:
         return [str(getattr(one, attribute)).lower() for attribute in attributes]
 
-    others = (other for other in world.all(type(record)) if other.id != record.id and not other.gone())
+    siblings = {attribute: getattr(record, attribute) for attribute in attributes[:1] if attribute in PARENTS}
+    others = (other for other in world.all(type(record), **siblings) if other.id != record.id and not other.gone())
     return next((other for other in others if identity(other) == identity(record)), None)
 
 

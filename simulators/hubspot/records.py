@@ -107,6 +107,10 @@ class Contact(Party, ids=ID):
     associatedcompanyid: Computed[str | None] = None
 
     @property
+    def has_more_addresses(self) -> bool:
+        return bool(self.hs_additional_emails)
+
+    @property
     def addresses(self) -> list[str]:
         return list(filter(None, [self.email, *(self.hs_additional_emails or "").lower().split(";")]))
 

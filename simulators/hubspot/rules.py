@@ -182,7 +182,11 @@ def _check(world: World, record: CrmObject, definition: Definition, value: Any) 
     if definition.attribute == "hs_product_id" and not find(world, Product, value):
         raise invalid(definition.name, "INVALID_OPTION", f"{value} is not the id of a product")
     if definition.unique:
-        others = [other for other in world.all(type(record), archived=False) if other.id != record.id]
+        if isinstance(record, Contact) and definition.name == "email":
+            rivals: list[Any] = world.all(Contact, email=value.lower()) + world.all(Contact, has_more_addresses=True)
+        else:
+            rivals = world.all(type(record))
+        others = [other for other in rivals if other.id != record.id and not other.archived]
         if holder := _holder(others, definition, str(text(value))):
             message = f"{type(record).__name__} already exists. Existing ID: {holder.id}"
             raise ApiError(message, status=409, reason="conflict", field=definition.name)

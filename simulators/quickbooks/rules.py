@@ -125,15 +125,11 @@ def save_listed(world: World, kind: type[L], existing: L | None, /, **fields: An
 
 def _check_name(world: World, record: Listed) -> None:
     """Customers and vendors share one set of names."""
-
-    def key(listed: Listed) -> tuple[str, str | None]:
-        return listed.name.casefold(), getattr(listed, "parent_id", None)
-
     if ":" in record.name:
         raise ApiError("A name cannot contain a colon. Use ParentRef to nest it.")
     kinds: tuple[type[Listed], ...] = (Customer, Vendor) if isinstance(record, Party) else (type(record),)
-    for other in (other for kind in kinds for other in world.all(kind, active=True)):
-        if record.active and other.id != record.id and key(other) == key(record):
+    for other in (other for kind in kinds for other in world.all(kind, name_in_its_place=record.name_in_its_place)):
+        if record.active and other.active and other.id != record.id:
             raise ApiError(f"The name supplied already exists: {type(other).__name__} Id={other.id}", code="6240")
 
 

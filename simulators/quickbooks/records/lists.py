@@ -25,6 +25,10 @@ class Listed(Entity):
     name: str
     active: bool = True
 
+    @property
+    def name_in_its_place(self) -> tuple[str, str | None]:
+        return self.name.casefold(), getattr(self, "parent_id", None)
+
     def full_name(self, world: World) -> str:
         return self.name
 
