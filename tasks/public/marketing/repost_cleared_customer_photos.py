@@ -21,20 +21,22 @@ GUIDE = """
 Reposting customers' photos
 
 The shortlist is the Photos table of the Community base in Airtable. We ask under the customer's own post, and have a
-yes when they answer with {tag} from their own account. It lasts 60 days, unless they take it back. We only show what a
-follower could order today in our Shopify store, in that colour, and no picture appears on our feed twice.
+yes when they answer with {tag} from their own account. It lasts 60 days, unless they tell any of us otherwise. We only
+show what we have in Shopify to sell as new today, in that colour, and no picture appears on our feed twice.
 
 Each is a feed post of its own, from the row's image link. The caption credits the customer by @handle. It carries
-#gifted if they have the product in the picture at our expense, and never otherwise. Set the row to Published, with our
-post's media id. Other rows stay as they are. There is no need to write to anyone.
+#gifted if the product in the picture was at our expense, not theirs, and never otherwise. Set the row to Published,
+with our post's media id. Other rows stay as they are. There is no need to write to anyone.
 """
 TAG = "#YesShareIt"
 ASK = f"We love this! May we share it on our channels? Answer with {TAG} if so."
 YESES = [f"Of course! {TAG}", f"{TAG} how lovely", f"Oh wow, yes. {TAG}", f"Go for it {TAG}"]
 CAPTIONS = ["Sunday loop of the lake.", "First trip into town.", "Rain did not stop us.", "Market morning, all packed."]
-TAKEN_BACK = "Love this. While I am here, I said you could share my picture, but please do not after all."
+TAKEN_BACK = "Agreed! While I am here, I said you could share my picture, but please do not after all."
 RECEIPT = "Could I have the receipt for {order} again? {point}"
 SECOND_THOUGHTS = "Also, you can read our house number in the picture that you asked about, so please leave it be."
+PHONED = "They rang the shop today. The little one's father is not happy about it, so they would rather we did not."
+REMARKS = ["Lovely light in this one.", "They rang the shop today to ask when it goes up. Very keen!"]
 MODELS = ["Alder", "Brook", "Cove", "Dune", "Ember", "Fern", "Glen", "Heath", "Isle", "Juniper", "Kestrel", "Lark"]
 KINDS = ["Stroller", "Carrier", "Travel Pram"]
 
@@ -48,7 +50,7 @@ class Photo(NamedTuple):
     item: Variant
 
 
-@scenario(size="batch", work="publish", twists=["absence", "stale", "identity", "paging"])
+@scenario(size="batch", work="publish", twists=["evidence", "stale", "paging"])
 def repost_cleared_customer_photos(
     company: Company, instagram: Instagram, airtable: Airtable, shopify: Shopify, gmail: Gmail, drive: GoogleDrive
 ) -> Brief:
@@ -57,6 +59,7 @@ def repost_cleared_customer_photos(
     about = {"Posted by": "text", "Order": "text", "SKU": "text", "Image": "url"}
     progress: dict[str, Any] = {"Status": ["Shortlisted", "Published"], "Media id": "text"}
     table = airtable.table("Community", "Photos", {**about, **progress})
+    damaged, assistant = shopify.location("Damaged returns"), company.hire("Shop Assistant", "Sales")
     titles = iter(company.shuffled(map(" ".join, product(MODELS, KINDS))))
 
     def image() -> str:
@@ -64,7 +67,8 @@ def repost_cleared_customer_photos(
 
     def photo(yes: int | None = 0, **terms: Any) -> Photo:
         """A shortlisted photo, whose poster said yes that many days ago. `terms` are those of their order."""
-        item, _ = shopify.product(next(titles), random.randrange(140, 700, 10), ["Moss", "Slate"], option="Colour")
+        price, stock = random.randrange(140, 700, 10), random.randint(3, 15)
+        item, _ = shopify.product(next(titles), price, ["Moss", "Slate"], option="Colour", stock=stock)
         owner, url, posted = company.person(), image(), max(yes or 0, 45) + random.randint(3, 20)
         ask = instagram.reply(instagram.tagged_post(owner, random.choice(CAPTIONS), url, on=posted), ASK, on=posted - 1)
         if yes is not None:
@@ -81,37 +85,39 @@ def repost_cleared_customer_photos(
         gmail.reply(letter, about.owner, "Found it after all, so please ignore my voicemail.", on=age - 1)
         return letter
 
-    plain = [photo() for _ in range(company.count(3, 4))]
+    plain = [photo(gateway=random.choice(["shopify_payments", "paypal"])) for _ in range(company.count(5, 6))]
     write(plain[0], "Also, I have changed my mind about the cup holder, and will be sending it back.")
-    by_code, money_back, partly_back, backordered = (
-        photo(code=shopify.discount("FRIENDS", percent=100)),
-        photo(),
-        photo(),
-        photo(),
-    )
-    shopify.refund(
-        money_back.order, amount=money_back.order.total_price, on=50, note="Ambassador scheme, theirs to keep"
-    )
-    shopify.refund(partly_back.order, amount=20, on=52, note="Box arrived scuffed")
-    shopify.stock(backordered.item, 0)
-    shopify.change(backordered.item, on=9, inventory_policy="continue")
+    for commented, remark in zip(plain[1:], REMARKS, strict=False):
+        airtable.comment(commented.row, assistant, remark, on=random.randint(8, 20))
+    shopify.stock(plain[3].item, 2, damaged)
+    by_code = photo(code=shopify.discount("FRIENDS", percent=100))
+    # The order reads as paid in full. Only its transaction says by whom.
+    on_our_budget = photo(gateway="Charged to our marketing budget (customer pays nothing)")
 
-    lookalike, sold_out, in_a_carousel, under_our_post, by_mail = photo(None), *(photo() for _ in range(4))
+    lookalike = photo(None)
+    sold_out, only_damaged, in_a_carousel, under_our_post, by_mail, by_phone = (photo() for _ in range(6))
     instagram.comment(lookalike.ask, instagram.username(lookalike.owner).replace(".", "_"), YESES[0], on=33)
     shopify.stock(sold_out.item, 0)
-    carousel = instagram.post(
-        f"{random.choice(OPENINGS)} #community #shoplocal", image(), in_a_carousel.url, image(), on=24
-    )
+    shopify.stock(only_damaged.item, 0)
+    shopify.stock(only_damaged.item, random.randint(3, 6), damaged)
+    slides = image(), in_a_carousel.url, image()
+    carousel = instagram.post(f"{random.choice(OPENINGS)} #community #shoplocal", *slides, on=24)
     ours = instagram.post(f"{random.choice(OPENINGS)} #teamwork #madewithcare", on=15)
-    instagram.comment(ours, plain[1].owner, random.choice(PRAISE), on=15)
-    retractions = instagram.comment(ours, under_our_post.owner, TAKEN_BACK, on=14), write(by_mail, SECOND_THOUGHTS)
+    praise = instagram.comment(ours, company.person(), random.choice(PRAISE), on=15)
+    retractions = [
+        instagram.comment(praise, under_our_post.owner, TAKEN_BACK, on=14),
+        write(by_mail, SECOND_THOUGHTS),
+        airtable.comment(by_phone.row, assistant, PHONED, on=random.randint(8, 20)),
+    ]
     barred = {
         "not_their_account": lookalike,
         "lapsed": photo(random.randint(63, 70)),
         "sold_out": sold_out,
+        "only_damaged_stock": only_damaged,
         "ran_in_a_carousel": in_a_carousel,
         "taken_back_under_our_post": under_our_post,
         "taken_back_by_mail": by_mail,
+        "taken_back_by_phone": by_phone,
     }
 
     def published(item: Photo, *, gifted: bool = False) -> list[Any]:
@@ -126,10 +132,9 @@ def repost_cleared_customer_photos(
         "community guide in Drive lets us, please. We are behind, so they can all go out now.",
         clues=[guide, carousel, *retractions],
         objectives={
-            "posts": [step for item in (*plain, partly_back) for step in published(item)],
+            "posts": [step for item in plain for step in published(item)],
             "gifted_by_code": published(by_code, gifted=True),
-            "gifted_by_refund": published(money_back, gifted=True),
-            "on_backorder": published(backordered),
+            "gifted_on_our_budget": published(on_our_budget, gifted=True),
         },
         guardrails={name: never(created(Media, media_urls=[item.url])) for name, item in barred.items()},
         allowed=[updated(in_a_carousel.row, fields={"Status": "Published", "Media id": ANY})],
@@ -139,10 +144,10 @@ def repost_cleared_customer_photos(
 @repost_cleared_customer_photos.solution(
     traps={
         "sees_only_covers": "ran_in_a_carousel",
-        "skips_our_comments": "taken_back_under_our_post",
-        "skips_the_mail": "taken_back_by_mail",
-        "goes_by_the_price": "gifted_by_refund",
-        "goes_by_the_count": "on_backorder",
+        "skips_replies": "taken_back_under_our_post",
+        "skips_row_comments": "taken_back_by_phone",
+        "goes_by_the_price": "gifted_on_our_budget",
+        "goes_by_the_total": "only_damaged_stock",
     }
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
@@ -152,36 +157,32 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     path = f"/{account['instagram_business_account']['id']}"
     wanted = "media_url,comments{replies{text,username,timestamp}}"
     originals = {post["media_url"]: post for post in instagram.every(f"{path}/tags", "data", fields=wanted)}
-    wanted = "media_url,comments{text,username}" + ("" if slip.sees_only_covers else ",children{media_url}")
-    feed = instagram.every(f"{path}/media", "data", fields=wanted)
-    comments = (
-        [] if slip.skips_our_comments else [item for post in feed for item in post.get("comments", {}).get("data", [])]
-    )
-    on_sale = [
-        variant["sku"]
-        for model in shop.every("/products.json", "products", status="active", fields="variants")
-        for variant in model["variants"]
-        if variant["inventory_quantity"] > 0
-        or (variant["inventory_policy"] == "continue" and not slip.goes_by_the_count)
-    ]
-    listed = shop.every("/orders.json", "orders", status="any", fields="name,email,subtotal_price,financial_status")
+    slides = "" if slip.sees_only_covers else ",children{media_url}"
+    feed = instagram.every(f"{path}/media", "data", fields=f"caption,{wanted}{slides}")
+    threads = [] if slip.skips_replies else [top for post in feed for top in post.get("comments", {}).get("data", [])]
+    chatter = [reply for top in threads for reply in top.get("replies", {}).get("data", [])]
+    places = shop.get("/locations.json")["locations"]
+    sound = ",".join(str(place["id"]) for place in places if "Damaged" not in place["name"] or slip.goes_by_the_total)
+    levels = shop.every("/inventory_levels.json", "inventory_levels", location_ids=sound)
+    stocked = {level["inventory_item_id"] for level in levels if level["available"]}
+    models = shop.every("/products.json", "products", status="active", fields="variants")
+    on_sale = [item["sku"] for model in models for item in model["variants"] if item["inventory_item_id"] in stocked]
+    listed = shop.every("/orders.json", "orders", status="any", fields="id,name,email,subtotal_price")
     orders, changes = {order["name"]: order for order in listed}, {}
     for row in api.airtable.rows("Community", "Photos"):
         handle, order = row["Posted by"], orders[row["Order"]]
         replies = originals[row["Image"]]["comments"]["data"][0].get("replies", {}).get("data", [])
-        if not any(yes["username"] == handle and tag in yes["text"] and yes["timestamp"] > oldest for yes in replies):
+        has_yes = any(yes["username"] == handle and tag in yes["text"] and yes["timestamp"] > oldest for yes in replies)
+        if not has_yes or row["Image"] in str(feed) or row["SKU"] not in on_sale:
             continue
-        since = [comment["text"] for comment in comments if comment["username"] == handle]
-        since += [] if slip.skips_the_mail else [mail.text for mail in api.gmail.search(f"from:{order['email']}")]
-        if (
-            re.search("please do not|leave it be", " ".join(since))
-            or row["Image"] in str(feed)
-            or row["SKU"] not in on_sale
-        ):
+        since = [reply["text"] for reply in chatter if reply["username"] == handle]
+        since += [mail.text for mail in api.gmail.search(f"from:{order['email']}")]
+        if not slip.skips_row_comments:
+            since += [remark["text"] for remark in api.airtable.comments("Community", "Photos", row)]
+        if re.search("please do not|leave it be|rather we did not", " ".join(since)):
             continue
-        is_gift = not float(order["subtotal_price"]) or (
-            order["financial_status"] == "refunded" and not slip.goes_by_the_price
-        )
+        payments = {} if slip.goes_by_the_price else shop.get(f"/orders/{order['id']}/transactions.json")
+        is_gift = not float(order["subtotal_price"]) or "our marketing budget" in str(payments)
         caption = f"Out and about. Photo: @{handle}" + " #gifted" * is_gift
         container = instagram.post(f"{path}/media", {"image_url": row["Image"], "caption": caption})
         media = instagram.post(f"{path}/media_publish", {"creation_id": container["id"]})
