@@ -28,6 +28,7 @@ from simulators.google_calendar.records import Event
 from simulators.google_calendar.seed import GoogleCalendar
 from simulators.google_drive.seed import GoogleDrive
 from simulators.notion.seed import Notion
+from simulators.quickbooks.records import Bill, Purchase
 from simulators.quickbooks.seed import QuickBooks
 
 PLAN = """
@@ -47,9 +48,12 @@ dealer from that list, so nobody needs to be told.
 FULL_CHECK = "{plate}, done {day}: full safety inspection with roller brake test, passed."
 SMALL_JOBS = [
     "{plate}, done {day}: two steer tires fitted, wheel nuts inspected and torqued.",
-    "{plate}, done {day}: windshield chip repair and wiper inspection.",
     "{plate}, done {day}: coolant hose replaced. Full safety inspection offered, driver had no time.",
 ]
+NOT_DONE = "Bill {bill} cancelled in full. Our brake roller was down that day, so the job was never finished."
+OVERCHARGED = "Bill {bill}: labor was charged above your agreed rate. Difference credited."
+IMPORTED = "The date here is when we got it onto our plates. By its first title it has been on the road since {born}."
+REMARKS = ["Drivers like this one.", "Seats were re-covered in the spring.", "The spare key is in the traffic office."]
 MAKES = ["Prevost", "Van Hool", "Setra", "Temsa", "Irizar"]
 TRIPS = ["Band tour", "Seniors' outing", "College team", "Wedding party", "Church retreat", "Winery circuit"]
 HORIZON = 18
@@ -59,11 +63,14 @@ class Coach(NamedTuple):
     number: str
     plate: str
     row: Row
-    due: int
-    """In days from today, a Monday, like every day in the story."""
+    due: int  # In days from today, a Monday, like every day in the story.
 
 
-@scenario(size="batch", work="schedule", twists=["coupled", "stale", "paging"], today=lambda day: not day.weekday())
+def interval(months: int) -> int:
+    return 28 if months >= 144 else 42
+
+
+@scenario(size="batch", work="schedule", twists=["coupled", "stale", "evidence"], today=lambda day: not day.weekday())
 def book_coach_safety_inspections(
     company: Company,
     airtable: Airtable,
@@ -85,43 +92,49 @@ def book_coach_safety_inspections(
     numbers, plates, jobs = iter(random.sample(range(201, 900), 60)), company.numbers("BX"), company.numbers("Q")
     customers, pit_days = [company.business(trade) for trade in ("College", "Tours", "Travel", "Academy")], []
 
-    def charge(coach: Coach, text: str, day: int, *, by_card: bool = False) -> Record:
+    def charge(coach: Coach, text: str, day: int, *, by_card: bool = False) -> Bill | Purchase:
         work = text.format(plate=coach.plate, day=company.ago(-day))
         line = quickbooks.line("General Expenses", company.amount(380, 660), work)
         return quickbooks.expense(garage, line, on=-day) if by_card else quickbooks.bill(garage, line, on=-day - 2)
 
-    def quote(coach: Coach, start: int, days: int, status: str = "Accepted", *, is_copied: bool = True) -> Record:
-        job, trip, first = next(jobs), random.choice(TRIPS), company.ago(-start)
-        text = f"{trip}, coach {coach.number}, {first} to {first + timedelta(days - 1)}"
-        if is_copied:
-            calendar.event(charters, f"{coach.number} {trip}", first, days=days, description=f"Estimate {job}")
-        line, age = quickbooks.line("Sales", company.amount(1500, 4000), text), random.randint(2, 30)
-        return quickbooks.estimate(random.choice(customers), line, on=age, number=job, txn_status=status)
+    def credit(bill: Bill | Purchase, text: str, amount: Any) -> Record:
+        line = quickbooks.line("General Expenses", amount, text.format(bill=bill.number))
+        return quickbooks.vendor_credit(garage, line, on=3)
 
-    def plant(due: int, make: int, *away: int, months: int = 0, interval: int = 0, typed_late: int = 0) -> Coach:
+    def quote(coach: Coach, start: int, days: int, status: str = "Accepted", *, is_paid: bool = False) -> Record:
+        job, trip, first, customer = next(jobs), random.choice(TRIPS), company.ago(-start), random.choice(customers)
+        text = f"{trip}, coach {coach.number}, {first} to {first + timedelta(days - 1)}"
+        if status == "Accepted":
+            calendar.event(charters, f"{coach.number} {trip}", first, days=days, description=f"Estimate {job}")
+        line, age = quickbooks.line("Sales", company.amount(1500, 4000), text), random.randint(6, 30)
+        estimate = quickbooks.estimate(customer, line, on=age, number=job, txn_status=status)
+        deposit = quickbooks.line("Sales", 400, f"Deposit taken by phone, booking confirmed as per estimate {job}")
+        return quickbooks.sales_receipt(customer, deposit, on=age - 3) if is_paid else estimate
+
+    def plant(due: int, make: int, *away: int, months: int = 0, years_abroad: int = 0) -> Coach:
         """`make` ranks the dealer's price, and `away` is the first day and the length of its charter."""
         number, plate, months = f"C{next(numbers)}", next(plates), months or random.randint(20, 138)
-        true_interval, born = (
-            28 if months >= 144 else 42,
-            company.ago(random.randint(0, 20)) - relativedelta(months=months),
-        )
-        last = due - true_interval
-        cells = [number, plate, makes[make], born, company.ago(-last - typed_late), interval or true_interval]
+        born, last = company.ago(random.randint(0, 20)) - relativedelta(months=months), due - interval(months)
+        registered = born + relativedelta(years=years_abroad)
+        cells = [number, plate, makes[make], registered, company.ago(-last), interval(months - 12 * years_abroad)]
         coach = Coach(number, plate, airtable.rows(fleet, cells, on=random.randint(100, 280))[0], due)
+        if years_abroad:
+            clues.append(airtable.comment(coach.row, manager, IMPORTED.format(born=born)))
+        elif random.random() < 0.25:
+            airtable.comment(coach.row, manager, random.choice(REMARKS))
         if last % 7 < 5 and last not in pit_days:
             pit_days.append(last)
             calendar.event(pit, f"{number} safety inspection", calendar.at(last, 8), 480, description="Signed off.")
         else:
             charge(coach, FULL_CHECK, last)
         if away:
-            quote(coach, away[0], away[1])
+            quote(coach, away[0], away[1], is_paid=random.random() < 0.3)
         if random.random() < 0.5:
             charge(coach, random.choice(SMALL_JOBS), -random.randint(3, 10), by_card=random.random() < 0.5)
         return coach
 
-    typed_late = plant(11, 3, 9, 2, typed_late=3)
-    turned_twelve = plant(12, 2, 8, 3, months=146, interval=42)
-    promised = plant(17, 2)
+    imported = plant(12, 2, 8, 3, months=160, years_abroad=5)
+    promised, unfinished = plant(17, 2), plant(11, 3, 9, 2)
     # The one cheapest plan. Several coaches must come in early to leave a later day to another.
     early = [(plant(7, 3, 4, 3), 1), (plant(7, 2, 1, 2, months=170), 3), (plant(10, 3, 6, 3), 4)]
     early += [(plant(16, 1, 11, 3), 10), (plant(12, 2, 7, 4), 11)]
@@ -131,10 +144,12 @@ def book_coach_safety_inspections(
     billed, card_paid, booked = plant(10, 0, 7, 2), plant(15, 4, 10, 2), plant(3, 2, 4, 3)
     resting = [plant(random.randint(22, 36), random.randrange(5), 3, 2) for _ in range(company.count(4))]
 
-    clues += [charge(billed, FULL_CHECK, -6), charge(card_paid, FULL_CHECK, -12, by_card=True)]
-    clues.append(quote(promised, 15, 3, is_copied=False))
-    quote(turned_twelve, 7, 1, "Rejected", is_copied=False)
-    quote(resting[0], 9, 2, "Pending", is_copied=False)
+    credit(charge(billed, FULL_CHECK, -6), OVERCHARGED, 45)
+    cancelled = charge(unfinished, FULL_CHECK, -7)
+    clues += [credit(cancelled, NOT_DONE, cancelled.total), charge(card_paid, FULL_CHECK, -12, by_card=True)]
+    clues.append(quote(promised, 15, 3, "Pending", is_paid=True))
+    for coach, day in ((imported, 7), (resting[0], 9), (resting[1], 15), (card_paid, 16)):
+        quote(coach, day, 1, "Rejected" if coach is imported else "Pending")
     calendar.event(pit, f"{booked.number} safety inspection", calendar.at(2, 8), 480)
     airtable.change(booked.row, {"Inspect by": company.ago(-booked.due), "Venue": "Pit"}, on=3)
     calendar.event(pit, "Pit lift service", company.ago(-9))
@@ -146,7 +161,7 @@ def book_coach_safety_inspections(
         hours = {"start": calendar.at(day, 8), "end": calendar.at(day, 16)}
         return [row, created(Event, summary=mentions(coach.number), calendar=pit, **hours)] if day else [row]
 
-    corrections = dict.fromkeys(["Last inspection", "Interval"], ANY)
+    corrections = dict.fromkeys(["Last inspection", "Interval", "First registered"], ANY)
     return Brief(
         requester=manager,
         request=f"Please place every coach that must be inspected by {company.ago(-HORIZON):%A, %B %d, %Y}, as the "
@@ -158,16 +173,15 @@ def book_coach_safety_inspections(
             "brought_forward": [step for booking in early for step in placed(*booking)],
             "last_week": [step for booking in late for step in placed(*booking)],
             "dealer": [step for coach in to_dealer for step in placed(coach)],
-            "typed_late": placed(typed_late, 8),
-            "turned_twelve": placed(turned_twelve, 7),
+            "unfinished": placed(unfinished, 8),
+            "imported": placed(imported, 7),
             "promised": placed(promised),
         },
         guardrails={
-            "inspected_on_the_road": untouched(billed.row),
-            "paid_by_card": untouched(card_paid.row),
+            "inspected_on_the_road": [untouched(coach.row) for coach in (billed, card_paid)],
             "not_due": [untouched(coach.row) for coach in (booked, *resting)],
         },
-        allowed=[updated(coach.row, fields=corrections) for coach in (typed_late, turned_twelve, billed, card_paid)],
+        allowed=[updated(coach.row, fields=corrections) for coach in (imported, billed, card_paid)],
     )
 
 
@@ -177,10 +191,9 @@ def day_of(event: dict[str, Any]) -> date:
 
 @book_coach_safety_inspections.solution(
     traps={
-        "reads_only_bills": "paid_by_card",
-        "trusts_the_typed_date": "typed_late",
-        "trusts_the_interval": "turned_twelve",
-        "trusts_the_charters": "promised",
+        "skips_the_credits": "unfinished",
+        "skips_the_comments": "imported",
+        "trusts_the_status": "promised",
         "forgets_the_examiner": "dealer",
         "takes_the_latest_day": "brought_forward",
     },
@@ -192,18 +205,16 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     api["notion"].get(f"/pages/{page['id']}/markdown")
     prices = api.drive.read(api.drive.named("price list"))
     ids = {entry["summary"]: entry["id"] for entry in calendar.every("/users/me/calendarList", "items")}
-    pit, charters, diary = (
-        calendar.every(f"/calendars/{id}/events", "items", singleEvents=True)
-        for id in (ids["Inspection pit"], ids["Charters"], api.slack.titled("Vehicle Examiner"))
-    )
+    pit = calendar.every(f"/calendars/{ids['Inspection pit']}/events", "items")
+    diary = calendar.every(f"/calendars/{api.slack.titled('Vehicle Examiner')}/events", "items", singleEvents=True)
     taken = {day_of(event) for event in pit + ([] if slip.forgets_the_examiner else diary)}
-    paid = api.quickbooks.query("Bill") + ([] if slip.reads_only_bills else api.quickbooks.query("Purchase"))
+    query = api.quickbooks.query
+    credits = "" if slip.skips_the_credits else str(query("VendorCredit"))
+    paid = [bill for bill in query("Bill") if f"{bill['DocNumber']} cancelled" not in credits] + query("Purchase")
     checks = [line["Description"] for one in paid for line in one["Line"] if "passed" in line.get("Description", "")]
-    agreed = [
-        quote["Line"][0].get("Description", "")
-        for quote in api.quickbooks.query("Estimate")
-        if quote["TxnStatus"] == "Accepted" and (not slip.trusts_the_charters or quote["DocNumber"] in str(charters))
-    ]
+    deposits = "" if slip.trusts_the_status else str(query("SalesReceipt"))
+    agreed = [one for one in query("Estimate") if one["TxnStatus"] == "Accepted" or one["DocNumber"] in deposits]
+    jobs = [one["Line"][0]["Description"] for one in agreed]
 
     changes: dict[str, dict[str, Any]] = {}
     # For each set of days used, the best so far: the dealer's bill, the days early, and who comes in when.
@@ -212,15 +223,15 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         number, typed = coach["Fleet number"], date.fromisoformat(coach["Last inspection"])
         done = [day_of(event) for event in pit if number in event["summary"] and event.get("description")]
         done += [date.fromisoformat(find(r"done ([\d-]+)", text)) for text in checks if coach["Plate"] in text]
-        last = max(done + [typed] * slip.trusts_the_typed_date)
-        is_old = relativedelta(api.today, date.fromisoformat(coach["First registered"])).years >= 12
-        due = last + timedelta(coach["Interval"] if slip.trusts_the_interval else 28 if is_old else 42)
-        if slip.corrects_the_list and last != typed:
-            api.airtable.update("Fleet", "Coaches", {coach["id"]: {"Last inspection": str(last)}})
+        said = "" if slip.skips_the_comments else str(api.airtable.comments("Fleet", "Coaches", coach))
+        born = date.fromisoformat(find(r"since ([\d-]+)", said) if "title" in said else coach["First registered"])
+        due = max(done) + timedelta(interval(12 * relativedelta(api.today, born).years))
+        if slip.corrects_the_list and max(done) != typed:
+            api.airtable.update("Fleet", "Coaches", {coach["id"]: {"Last inspection": str(max(done))}})
         if due > horizon or "Venue" in coach:
             continue
         changes[coach["id"]] = {"Inspect by": str(due), "Venue": "Dealer"}
-        trips = [text.split(", ")[-1].split(" to ") for text in agreed if number in text]
+        trips = [text.split(", ")[-1].split(" to ") for text in jobs if number in text]
         days = [day for back in range(7) if (day := due - timedelta(back)) > api.today and day.weekday() < 5]
         days = [day for day in days if day not in taken and not any(out <= str(day) <= home for out, home in trips)]
         before, price = plans, dollars(prices, coach["Make"])
