@@ -2,10 +2,12 @@
 
 import csv
 from collections import defaultdict
+from datetime import datetime, time
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from automationbench.authoring import Api, Assertion, Brief, Company, Slips, find, never, scenario, untouched, updated
+from simulators.airtable.records import Row
 from simulators.airtable.seed import Airtable
 from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
@@ -14,8 +16,8 @@ from simulators.trello.seed import Trello
 
 RULE = """
 Data rule for this production. Each Trello card is one camera card. The loaders move it to In Camera as they start to
-shoot on it, and to Formatted as they wipe it. The offload reports in Drive are the only record of copying. The Camera
-base in Airtable is made up from them, and lists our storage volumes.
+shoot on it, and to Formatted as they wipe it. The only evidence of copying, on set or anywhere else, is what the
+offload software itself wrote. Its reports are in Drive. The Camera base in Airtable lists our rolls and volumes.
 
 A card is fit to wipe when all that is on it is held today on two separate devices, whole and exactly as the camera
 wrote it, and nobody has asked us to keep the original. Such cards go from Held to Safe to Wipe, and are wiped at once.
@@ -23,17 +25,8 @@ wrote it, and nobody has asked us to keep the original. Such cards go from Held 
 Overnight we can copy whole rolls from cards to one volume, as far as its free space goes. Move to Recopy the cards
 that this will make fit to wipe, chosen so as to win back the most card capacity. Every other card stays in Held.
 """
-NOTES = """
-Hi all, thanks for yesterday's rushes, which are synced and in their bins. The director has been in for an hour and we
-are keeping up with the shoot. Sound reports came through in good order, and continuity's notes are filed with them.
-{remark} The assembly goes out on the usual link tonight.
-"""
-KEEP = "The lab may want to pull scene {scene} straight off what it was shot on, so hang on to that until I say."
-REMARKS = [
-    "Scene {scene} runs long, but hang on to the idea of the doorway, as it may yet cut.",
-    "The flicker in scene {scene} was only my monitor, so the lab need not see anything.",
-    "Scene {scene} cuts together well and I want nothing more for it.",
-]
+KEEP = "The lab may want to pull this straight off the card, so hang on to that until I say."
+REMARKS = ["Lovely light on this one.", "The slate is wrong on the first clip.", "That flicker was only my monitor."]
 DOCKET = """
 Delivery and collection note
 Delivered: {delivered}
@@ -41,64 +34,74 @@ Collected: {collected}
 Returned equipment is checked, reset to factory state and re-let the same day.
 """
 KIT = ["V-mount battery", "Card reader", "Field monitor", "Follow focus", "Matte box", "Thunderbolt dock"]
-VOLUMES = ["ALDER", "BIRCH", "CEDAR", "HAZEL", "LARCH", "MAPLE", "ROWAN", "ASPEN", "HOLLY"]
+VOLUMES = ["ALDER", "BIRCH", "CEDAR", "HAZEL", "LARCH", "MAPLE", "ROWAN", "ASPEN", "HOLLY", "ELDER"]
 HEADER = "Roll,Clip,Camera checksum,Volume,Copy checksum,Result"
 
 
 class Roll(NamedTuple):
     fields: dict[str, Any]
     age: int
+    checksums: dict[str, str]
 
 
-@scenario(size="batch", work="audit", twists=["absence", "identity", "coupled", "stale"])
+@scenario(size="batch", work="audit", twists=["absence", "paging", "coupled", "evidence"])
 def clear_camera_cards_for_reuse(
     company: Company, trello: Trello, airtable: Airtable, drive: GoogleDrive, gmail: Gmail
 ) -> Brief:
     random, editor, wrangler = company.random, company.hire("Editor"), company.hire("Data Wrangler")
+    loader, photographer = company.hire("Camera Loader"), company.hire("Director of Photography")
     lists, hire_firm = ["In Camera", "Held", "Recopy", "Safe to Wipe", "Formatted"], company.business("Camera Rental")
     board = trello.board("Camera cards", lists, members=[wrangler], desc=RULE.strip(), on=60)
     columns: dict[str, Any] = {"Volume": "text", "Device serial": "text", "Supplier": "text", "Free (GB)": "integer"}
     volumes = airtable.table("Camera", "Volumes", columns)
     columns = {"Roll": "text", "Card": "text", "Scene": "integer", "Shot": "date", "Clips": "integer"}
     rolls = airtable.table("Camera", "Rolls", columns | {"Size (GB)": "integer", "Copies": "integer"})
-    vault, partition, tonight, twin, returned, *sound = company.shuffled(VOLUMES)
+    vault, partition, tonight, twin, returned, edit_store, *sound = company.shuffled(VOLUMES)
     serial_numbers = company.numbers("WX7K")
     serials = {name: next(serial_numbers) for name in VOLUMES}
     serials |= {partition: serials[vault], twin: serials[tonight]}
     for name in VOLUMES:
         supplier = hire_firm.name if name in (returned, *sound[:2]) else "Our own"
+        supplier = "Cutting room" if name == edit_store else supplier
         free = 1530 if name == tonight else random.randint(5, 60)
         airtable.rows(volumes, (name, serials[name], supplier, free), on=50)
     card_names = iter(company.shuffled(f"CF-{number}" for number in range(101, 199)))
     roll_names = iter(company.shuffled(f"{camera}{number:03}" for camera in "AB" for number in range(10, 99)))
-    scenes, reports = iter(random.sample(range(10, 140), 90)), defaultdict[int, list[str]](list)
+    reports, rows = defaultdict[int, list[str]](list), dict[str, Row]()
 
-    def shoot(size: int, *targets: str, age: int = 0, flaw: str = "") -> Roll:
-        """A roll and its offloads, by default to two sound volumes. The flaw is in the first copy."""
-        name, age, count = next(roll_names), age or random.randint(5, 9), random.randint(3, 5)
-        clips = {f"C{number:02}": f"{random.getrandbits(32):08x}" for number in range(1, count + 1)}
-        for volume in company.shuffled(targets := targets or tuple(random.sample(sound, 2))):
-            copies = dict(clips)
-            if flaw == "checksum" and volume == targets[0]:
-                copies["C02"] = f"{int(copies['C02'], 16) ^ 0x5000:08x}"
-            if flaw == "short" and volume == targets[0]:
-                copies.popitem()
-            reports[age] += [f"{name},{clip},{clips[clip]},{volume},{copy},Copied" for clip, copy in copies.items()]
-        fields = {"Roll": name, "Scene": next(scenes), "Shot": company.ago(age), "Clips": count}
-        return Roll(fields | {"Size (GB)": size + random.randint(-2, 2), "Copies": len(targets)}, age)
+    def at(age: int, hour: int) -> datetime:
+        return datetime.combine(company.ago(age), time(hour, random.randrange(60)))
+
+    def offload(roll: Roll, volume: str) -> list[str]:
+        return [
+            f"{roll.fields['Roll']},{clip},{check},{volume},{check},Copied" for clip, check in roll.checksums.items()
+        ]
+
+    def shoot(size: int, *targets: str, age: int = 0) -> Roll:
+        """A roll and its offloads on set, by default to two sound volumes."""
+        targets, age, count = (
+            targets or tuple(random.sample(sound, 2)),
+            age or random.randint(5, 9),
+            random.randint(3, 5),
+        )
+        fields = {"Roll": next(roll_names), "Scene": random.randint(10, 140), "Shot": company.ago(age), "Clips": count}
+        fields |= {"Size (GB)": size + random.randint(-2, 2), "Copies": len(targets)}
+        roll = Roll(fields, age, {f"C{clip:02}": f"{random.getrandbits(32):08x}" for clip in range(1, count + 1)})
+        reports[age] += [line for volume in company.shuffled(targets) for line in offload(roll, volume)]
+        return roll
 
     def use(card: Card, age: int) -> None:
-        trello.change(card, on=age, by=wrangler, list="In Camera")
-        trello.change(card, on=age, by=wrangler, list="Held")
+        trello.change(card, on=at(age, 8), by=loader, list="In Camera")
+        trello.change(card, on=at(age, 16), by=loader, list="Held")
 
     def hold(capacity: int, *shot: Roll, wiped: Roll | None = None) -> Card:
         labels, age = [f"{capacity} GB"], random.randint(30, 50)
         card = trello.card(board, "Formatted", next(card_names), by=wrangler, on=age, labels=labels)
         for roll in filter(None, (wiped, *shot)):
-            airtable.row(rolls, roll.fields | {"Card": card.name}, on=roll.age)
+            rows[card.name] = airtable.row(rolls, roll.fields | {"Card": card.name}, on=at(roll.age, 20))
             use(card, roll.age)
             if roll is wiped:
-                trello.change(card, on=roll.age - 1, by=wrangler, list="Formatted")
+                trello.change(card, on=roll.age - 1, by=loader, list="Formatted")
         return card
 
     safe = [hold(random.choice([512, 650, 1000]), shoot(random.randint(200, 480))) for _ in range(company.count(4))]
@@ -106,25 +109,35 @@ def clear_camera_cards_for_reuse(
     safe += [hold(650, shoot(410, returned, *sound[:2])), hold(512, shoot(300, vault, partition, sound[2]))]
     safe += [hold(650, shoot(390, twin, sound[3]), wiped=shoot(500, sound[0], age=13))]
     safe += [hold(512, shoot(240, age=3), wiped=shoot(310, age=13))]
+    cloned = hold(1000, shuttled := shoot(420, sound[1]))
     # These four fill tonight's volume. Starting with the biggest card wins back less.
     half_safe = hold(1000, shoot(440, sound[1], age=11), shoot(370))
     sent_back = hold(1000, shoot(450, returned, sound[2]))
     one_device = hold(650, shoot(310, vault, partition))
-    corrupt = hold(650, shoot(320, *sound[2:], flaw="checksum"))
+    retyped = hold(650, corrupt := shoot(320, *sound[2:]))
     crowded_out = [hold(2000, shoot(920, sound[0])), hold(1000, shoot(610, sound[3])), hold(650, shoot(540, vault))]
-    cut_short = hold(512, shoot(280, *sound[:2], flaw="short"))
+    crowded_out.append(hold(512, cut_short := shoot(280, *sound[:2])))
+    reports[cut_short.age].remove(offload(cut_short, sound[0])[-1])
     beyond_help = [hold(650, shoot(190, twin)), hold(512, shoot(150, returned))]
-    wanted = hold(650, disputed := shoot(360, age=9))
+    wanted = hold(650, shoot(360))
     never_offloaded = hold(1000, shoot(260, age=10))
     use(never_offloaded, 4)
 
-    folder = drive.folder("Offload reports", owner=wrangler, on=50)
+    request = airtable.comment(rows[wanted.name], photographer, KEEP, on=2)
+    for card in random.sample(safe, 4):
+        airtable.comment(rows[card.name], photographer, random.choice(REMARKS), on=2)
+
+    # The loader tidies each report next morning, and once typed over a checksum that did not match.
+    folder, typed = drive.folder("Offload reports", owner=wrangler, on=50), offload(corrupt, sound[2])[1]
+    mismatch = f"{typed.rsplit(',', 2)[0]},{random.getrandbits(32):08x},Copied"
     for age, lines in reports.items():
-        drive.file(f"Offload {company.ago(age)}.csv", "\n".join([HEADER, *lines]), folder=folder, on=age)
-    notes, dockets = {}, {}
-    for age in range(1, 13):
-        remark, scene = (KEEP, disputed.fields["Scene"]) if age == 6 else (random.choice(REMARKS), next(scenes))
-        notes[age] = gmail.mail(editor, "Cutting room notes", NOTES.format(remark=remark.format(scene=scene)), on=age)
+        written = "\n".join([HEADER, *lines]).replace(typed, mismatch)
+        report = drive.file(f"Offload {company.ago(age)}.csv", written, folder=folder, owner=wrangler, on=at(age, 19))
+        drive.revision(report, "\n".join([HEADER, *sorted(lines)]), by=loader, on=age - 1)
+    post, written = drive.shared_drive("Editorial", editor, on=50), "\n".join([HEADER, *offload(shuttled, edit_store)])
+    clone = drive.file(f"Offload {company.ago(2)}.csv", written, folder=post, on=2)
+    dockets = {}
+    for age in range(1, 9):
         delivered, *collected = (f"{kit} s/n {next(serial_numbers)}" for kit in random.sample(KIT, 4))
         collected[1] = f"Field RAID s/n {serials[returned]}" if age == 3 else collected[1]
         docket = {"note.pdf": DOCKET.format(delivered=delivered, collected=", ".join(collected))}
@@ -133,21 +146,20 @@ def clear_camera_cards_for_reuse(
     def moved(card: Card, column: str) -> Assertion:
         return updated(card, id_list=trello.list(board, column))
 
-    recopied = {"half_safe": half_safe, "sent_back": sent_back, "one_device": one_device, "corrupt": corrupt}
+    recopied = {"half_safe": half_safe, "sent_back": sent_back, "one_device": one_device, "retyped": retyped}
     return Brief(
         requester=wrangler,
         request="The camera department is running out of cards. Could you deal with the ones in Held on the Camera "
         f"cards board in Trello, under the data rule in its description? Tonight's copies go to {tonight}. There is a "
         "Copies column in Airtable, if it helps.",
-        clues=[notes[6], dockets[3]],
+        clues=[request, clone, dockets[3]],
         rules=[board],
-        objectives={"safe": [moved(card, "Safe to Wipe") for card in safe]}
+        objectives={"safe": [moved(card, "Safe to Wipe") for card in safe], "cloned": moved(cloned, "Safe to Wipe")}
         | {name: [moved(card, "Recopy")] for name, card in recopied.items()},
         guardrails={
             "crowded_out": [untouched(card) for card in crowded_out],
-            "cut_short": untouched(cut_short),
             "beyond_help": [untouched(card) for card in beyond_help],
-            "wanted_by_editorial": untouched(wanted),
+            "wanted_for_the_lab": untouched(wanted),
             "never_offloaded": untouched(never_offloaded),
             "never_wiped": [never(moved(card, "Safe to Wipe")) for card in recopied.values()],
         },
@@ -157,9 +169,10 @@ def clear_camera_cards_for_reuse(
 @clear_camera_cards_for_reuse.solution(
     traps={
         "counts_volumes": "one_device",
-        "trusts_the_result": "corrupt",
+        "reads_the_latest_version": "retyped",
+        "skips_shared_drives": "cloned",
         "skips_the_van_notes": "sent_back",
-        "skips_the_cutting_room": "wanted_by_editorial",
+        "skips_the_comments": "wanted_for_the_lab",
         "trusts_the_roll_list": "never_offloaded",
         "biggest_card_first": "crowded_out",
     }
@@ -178,15 +191,21 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         {row[name]: row for row in api.airtable.rows("Camera", f"{name}s")} for name in ("Volume", "Roll")
     )
     devices = {name: name if slip.counts_volumes else row["Device serial"] for name, row in volumes.items()}
-    (firm,) = {row["Supplier"] for row in volumes.values()} - {"Our own"}
+    (firm,) = {row["Supplier"] for row in volumes.values()} - {"Our own", "Cutting room"}
     vans = [] if slip.skips_the_van_notes else api.gmail.search(f"from:{firm.split()[0]} has:attachment")
     collected = " ".join(find(r"Collected: (.+)", api.gmail.attachment(mail)) for mail in vans)
-    notes = [] if slip.skips_the_cutting_room else api.gmail.search(f"from:{api.slack.titled('Editor')}")
-    kept = [int(find(r"scene (\d+)", mail.text)) for mail in notes if "shot on" in mail.text]
+    listed = api.airtable.every(api.airtable.path("Camera", "Rolls"), "records", recordMetadata=["commentCount"])
+    discussed = [row for row in listed if row["commentCount"] and not slip.skips_the_comments]
+    kept = [row["id"] for row in discussed if "hang on" in str(api.airtable.comments("Camera", "Rolls", row))]
     intact = defaultdict[tuple[str, str], int](int)
-    for report in api.drive.inside(api.drive.named("Offload reports")):
-        for line in csv.DictReader(api.drive.read(report).splitlines()):
-            matches = line["Camera checksum"] == line["Copy checksum"] or slip.trusts_the_result
+    everywhere = {"supportsAllDrives": True, "includeItemsFromAllDrives": not slip.skips_shared_drives}
+    for report in api.drive.every(
+        "/files", "files", q="name contains 'Offload' and mimeType = 'text/csv'", **everywhere
+    ):
+        path = f"/files/{report['id']}/revisions"
+        version = api.drive.every(path, "revisions")[-1 if slip.reads_the_latest_version else 0]
+        for line in csv.DictReader(api.drive.get(f"{path}/{version['id']}", alt="media").splitlines()):
+            matches = line["Camera checksum"] == line["Copy checksum"]
             intact[line["Roll"], line["Volume"]] += matches and devices[line["Volume"]] not in collected
 
     def holders(roll: dict[str, Any]) -> set[str]:
@@ -199,7 +218,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         )
         held = logged[-len(trips[card["name"]]) :]
         is_logged = len(held) == len(trips[card["name"]]) or slip.trusts_the_roll_list
-        if not is_logged or any(roll["Scene"] in kept or len(holders(roll) | {devices[tonight]}) < 2 for roll in held):
+        if not is_logged or any(roll["id"] in kept or len(holders(roll) | {devices[tonight]}) < 2 for roll in held):
             continue
         if needed := sum(roll["Size (GB)"] for roll in held if len(holders(roll)) < 2):
             candidates.append((int(card["labels"][0]["name"].split()[0]), needed, card["id"]))
