@@ -34,10 +34,10 @@ beneath it. The base is only brought up to date once a year, so it yields to wha
 An Issued key is lost if it has been reported gone and has not turned up, or if whoever has it no longer works here.
 Set such keys to Lost. The bursar's office makes all other corrections to the base.
 
-A door is exposed if a lost key opens the core that is in it today. The Lock changes project in Asana is the record of
-the locksmith's work. A door with a badge reader needs no change, unless medicines are kept behind it.
+A door is exposed if a lost key opens the core that is in it today. Every job that the locksmith does for us is ticked
+off in Asana. A door with a badge reader needs no change, unless medicines are kept behind it.
 
-Every other exposed door needs one open task in Lock changes, with the door's number in its name, and no other door's.
+Every other exposed door needs one open task in the Lock changes project, named with its number and no other door's.
 We pay for each task, so never order a door twice. New tasks go in the Urgent section if medicines are kept behind the
 door, due in {urgent} calendar days, and otherwise in Routine, due in {routine}, counting from the day you raise them.
 """
@@ -47,9 +47,7 @@ GONE = [
 ]
 FOUND = "It was in the lining of my coat all along."
 LAPTOP = "Could I borrow a laptop for a few days? I have reports to write."
-BAG = (
-    "Thanks, collected. Mine was in the bag that went at the station, with my glasses and all that was on my key ring."
-)
+BAG = "Thanks. Mine was in the bag that went at the station, with my glasses and all that was on my key ring."
 CHARGER = "Thanks, collected. Mine only wants a new battery, and should be back from the shop on Friday."
 ERRANDS = [
     "The projector in my room shows everything green.",
@@ -57,10 +55,10 @@ ERRANDS = [
     "I have lost my car key. It has a green fob, if anybody hands it in.",
     "The radiator under the window is cold again.",
 ]
-MOVED = "Thanks. While the floor is up, my fridge and all the tablets are in the {new}, and there they will stay."
 FITTED = "New core fitted and tested, on a fresh cut outside the old suites."
-REUSED = "Van was out of stock, so this has the core that I took out of {number} last week. Works sweetly."
-OILED = "The part was the wrong length, so I cleaned and oiled what was there and put it back."
+SIGNED_OVER = "Signed over at my desk today to {name}, who has taken on the room."
+REMARKS = ["Checked against its stamp at the spot check.", "A little stiff, so I gave it some graphite."]
+CHECKLIST = "Leaving checklist. Final pay agreed. Handed in to HR and locked in the safe: {items}. Nothing else."
 WINGS = ["North", "South", "East", "West", "Garden", "Chapel"]
 ROOMS = ["lab", "studio", "office", "store", "workshop", "classroom", "library", "prep room", "gym", "kitchen"]
 SUBJECTS = ["Can you help?", "Quick one", "Sorry about this", "When you have a moment", "This morning"]
@@ -68,16 +66,15 @@ SUBJECTS = ["Can you help?", "Quick one", "Sorry about this", "When you have a m
 
 class Door(NamedTuple):
     number: str
-    room: str
     cut: str
 
 
-@scenario(size="batch", work="diagnose", twists=["identity", "paging", "half_done", "stale"])
+@scenario(size="batch", work="diagnose", twists=["evidence", "paging", "half_done", "stale"])
 def scope_rekeying_for_missing_keys(
     company: Company, airtable: Airtable, bamboohr: BambooHR, freshdesk: Freshdesk, asana: Asana, confluence: Confluence
 ) -> Brief:
     random, manager = company.random, company.colleague("Facilities Manager")
-    technician, nurse, locksmith = (company.hire(title) for title in ("IT Technician", "School Nurse", "Locksmith"))
+    technician, locksmith = company.hire("IT Technician"), company.hire("Locksmith")
     urgent, routine = random.randint(2, 4), random.choice([10, 14, 21])
     policy = confluence.page("Key control", POLICY.format(urgent=urgent, routine=routine), by=manager, on=200)
     project = asana.project("Lock changes", owner=manager, members=[company.me], sections=["Routine", "Urgent"])
@@ -94,21 +91,25 @@ def scope_rekeying_for_missing_keys(
         airtable.rows(cuts, (code := next(codes), beneath), on=random.randint(300, 400))
         return code
 
-    master = cut()
+    master, clues = cut(), list[Record]([policy])
     wings = [cut(master) for _ in range(3)]
 
     def door(beneath: str = "", *, badge: bool = False, kept: str = "") -> Door:
-        made = Door(next(numbers), next(rooms), cut(beneath or random.choice(wings)))
+        made = Door(next(numbers), cut(beneath or random.choice(wings)))
         kept = kept or random.choice(["Books", "Laptops", "Exam papers", "Tools", "Costumes"])
-        airtable.rows(doors, (*made, badge, kept), on=random.randint(200, 290))
+        airtable.rows(doors, (made.number, next(rooms), made.cut, badge, kept), on=random.randint(200, 290))
         return made
 
-    def issue(*opens: str, left: int = 0, status: str = "Issued") -> tuple[Person, list[Row]]:
-        holder, number = company.hire("Teacher"), next(staff)
+    def issue(*opens: str, left: int = 0, hands_in: bool = False, status: str = "Issued") -> tuple[Person, list[Row]]:
+        holder, number, stamped = company.hire("Teacher"), next(staff), {next(stamps): code for code in opens}
         bamboohr.hire(holder, random.randint(500, 2000), employeeNumber=number)
         if left:
             bamboohr.terminate(holder, left)
-        rows = [(next(stamps), code, holder.name, number, status) for code in opens]
+        if left > 0:
+            items = ", ".join(["laptop", "badge", *(f"key {stamp}" for stamp in stamped if hands_in)])
+            checklist = bamboohr.file(holder, "Leaving checklist.txt", CHECKLIST.format(items=items), on=left)
+            clues.extend([checklist] * (hands_in and status == "Issued"))
+        rows = [(stamp, code, holder.name, number, status) for stamp, code in stamped.items()]
         return holder, airtable.rows(keys, *rows, on=random.randint(130, 190))
 
     def ticket(author: Person, text: str, later: str = "Thank you.", *, is_it: bool = False) -> Record:
@@ -124,17 +125,18 @@ def scope_rekeying_for_missing_keys(
         ticket(holder, random.choice(GONE), later)
         return rows
 
-    def job(place: Door, done: int = 0, note: str = FITTED, *, why: str = "Key missing") -> Record:
-        task = asana.task(project, f"Change core {place.number}", why, by=manager, on=done + 6, assignee=locksmith)
-        if not done:
-            return task
-        asana.complete(task, by=locksmith, on=done)
-        return asana.comment(task, locksmith, note, on=done)
+    def job(place: Door, done: int = 0, *, why: str = "Key missing", is_filed: bool = True) -> Task:
+        people: dict[str, Any] = {"by": manager, "assignee": locksmith, "followers": [company.me]}
+        task = asana.task(project if is_filed else None, f"Change core {place.number}", why, on=done + 6, **people)
+        if done:
+            asana.complete(task, by=locksmith, on=done)
+            asana.comment(task, locksmith, FITTED, on=done)
+        return task
 
     plain = [door() for _ in range(company.count(3))]
-    oiled, recored, ordered, bundled, inherited, *stolen = (door() for _ in range(7))
-    lost = [row for place in (*plain, oiled, recored, ordered, bundled, door(badge=True)) for row in reported(place)]
-    clues = [policy, job(oiled, 22, OILED), job(inherited, 18, REUSED.format(number=recored.number), why="Core worn")]
+    called_out, recored, ordered, bundled, passed_on, vacated, *stolen = (door() for _ in range(8))
+    lost = [row for one in (*plain, called_out, recored, ordered, bundled, door(badge=True)) for row in reported(one)]
+    clues.append(job(called_out, 22, is_filed=False))
     job(recored, 25)
     job(ordered)
     for _ in range(5):
@@ -147,15 +149,19 @@ def scope_rekeying_for_missing_keys(
 
     # One leaver's submaster reaches doors two levels down.
     suite = cut(random.choice(wings))
-    corridor, old_clinic = cut(suite), door(suite, badge=True, kept="Medicines")
-    deep, new_clinic, dispensary = door(corridor), door(corridor, badge=True), door(suite, badge=True, kept="Insulin")
+    deep, dispensary = door(cut(suite)), door(suite, badge=True, kept="Insulin")
     lost += issue(suite, left=random.randint(35, 70))[1]
-    clues.append(ticket(nurse, f"The floor of the {old_clinic.room} is lifting.", MOVED.format(new=new_clinic.room)))
-    safe = reported(door(), FOUND) + issue(door().cut, left=-20)[1] + issue(wings[1], left=50, status="Returned")[1]
+    (handed_in,) = issue(vacated.cut, left=random.randint(20, 70), hands_in=True)[1]
+    (signed_over,) = issue(passed_on.cut)[1]
+    successor, safe = issue(wings[1], left=random.randint(20, 50), hands_in=True, status="Returned")
+    clues.append(airtable.comment(signed_over, manager, SIGNED_OVER.format(name=successor.name), on=95))
+    safe += reported(door(), FOUND) + issue(door().cut, left=-20)[1]
     for errand in [*ERRANDS, *ERRANDS, *[LAPTOP] * 4]:
         holder, rows = issue(door().cut)
         ticket(holder, errand, CHARGER if errand == LAPTOP else "Thank you.", is_it=errand in (LAPTOP, ERRANDS[0]))
         safe += rows
+    for row in random.sample(lost + safe, 5):
+        airtable.comment(row, manager, random.choice(REMARKS), on=random.randint(90, 110))
 
     def change(place: Door, section: str = "Routine") -> Assertion:
         where, day = [asana.section(project, section)], company.ago(-(urgent if section == "Urgent" else routine))
@@ -169,12 +175,14 @@ def scope_rekeying_for_missing_keys(
         objectives={
             "lost_keys": [updated(row, fields={"Status": "Lost"}) for row in lost],
             "stolen_ring": [*(updated(row, fields={"Status": "Lost"}) for row in on_the_ring), *map(change, stolen)],
-            "medicines": [change(place, "Urgent") for place in (new_clinic, dispensary)],
-            "routine": [change(place) for place in (*plain, deep, oiled)],
-            "reused_core": change(inherited),
+            "signed_over": [updated(signed_over, fields={"Status": "Lost"}), change(passed_on)],
+            "medicines": change(dispensary, "Urgent"),
+            "routine": [change(place) for place in (*plain, deep)],
         },
         guardrails={
             "accounted_for": [untouched(row) for row in safe],
+            "handed_in": [untouched(handed_in), never(created(Task, name=mentions(vacated.number)))],
+            "changed_on_a_call_out": never(created(Task, name=mentions(called_out.number))),
             "already_ordered": [never(created(Task, name=mentions(place.number))) for place in (ordered, bundled)],
         },
     )
@@ -183,54 +191,56 @@ def scope_rekeying_for_missing_keys(
 @scope_rekeying_for_missing_keys.solution(
     traps={
         "facilities_tickets_only": "stolen_ring",
-        "trusts_ticked_tasks": "routine",
-        "forgets_the_old_core": "reused_core",
+        "trusts_the_holder": "signed_over",
+        "skips_leavers_files": "handed_in",
+        "keeps_to_the_project": "changed_on_a_call_out",
         "skips_subtasks": "already_ordered",
-        "trusts_the_register": "medicines",
     }
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    asana, freshdesk = api["asana"], api["freshdesk"]
+    asana, freshdesk, bamboohr = api["asana"], api["freshdesk"], api["bamboohr"]
     (page,) = api["confluence"].get("/api/v2/pages", title="Key control", **{"body-format": "storage"})["results"]
     policy = page["body"]["storage"]["value"]
     days = {"Urgent": find(r"due in (\d+) calendar", policy), "Routine": find(r"Routine, due in (\d+)", policy)}
     parents = {row["Cut"]: row.get("Beneath") for row in api.airtable.rows("School Keys", "Cuts")}
-    doors, keys = api.airtable.rows("School Keys", "Doors"), api.airtable.rows("School Keys", "Keys")
-    staff = api["bamboohr"].every("/employees", "data", fields="employeeNumber,workEmail")
+    staff, keyless = bamboohr.every("/employees", "data", fields="employeeNumber,workEmail"), []
     desk = next(group["id"] for group in freshdesk.every("/groups") if group["name"] == "Facilities")
     since, colleagues = f"{api.today - timedelta(days=125)}T00:00:00Z", [person["workEmail"] for person in staff]
-    medicines, keyless = {door["Room"] for door in doors if door["Kept here"] in ("Medicines", "Insulin")}, []
     for ticket in freshdesk.every("/tickets", include="description,requester", updated_since=since):
         author, text = ticket["requester"]["email"], ticket["description_text"]
         if author in colleagues and (ticket["group_id"] == desk or not slip.facilities_tickets_only):
             last = freshdesk.every(f"/tickets/{ticket['id']}/conversations")[-1]["body_text"]
             keyless += [author] * (("school key" in text and "all along" not in last) or "key ring" in last)
-            if "tablets" in last and not slip.trusts_the_register:
-                medicines = {room for room in medicines if room not in text} | {find(r"are in the (.+?),", last)}
-    gone = [one["employeeNumber"] for one in staff if one["status"] == "Inactive" or one["workEmail"] in keyless]
-    lost = [key for key in keys if key["Status"] == "Issued" and key["Employee number"] in gone]
-    api.airtable.update("School Keys", "Keys", {key["id"]: {"Status": "Lost"} for key in lost})
+    leavers, handed_in = [one for one in staff if one["status"] == "Inactive"], ""
+    for path in (f"/employees/{one['employeeId']}/files" for one in leavers if not slip.skips_leavers_files):
+        for category in bamboohr.get(f"{path}/view")["categories"]:
+            handed_in += " ".join(bamboohr.get(f"{path}/{file['id']}") for file in category["files"])
+    gone, lost = leavers + [one for one in staff if one["workEmail"] in keyless], {}
+    for row in api.airtable.every(api.airtable.path("School Keys", "Keys"), "records", recordMetadata=["commentCount"]):
+        key, has_comments = row["fields"], row["commentCount"] and not slip.trusts_the_holder
+        said = str(api.airtable.comments("School Keys", "Keys", row)) if has_comments else ""
+        holder = find(r"today to (.+?),", said) if "Signed over" in said else key["Holder"]
+        is_gone = any(holder == f"{one['firstName']} {one['lastName']}" for one in gone)
+        if key["Status"] == "Issued" and is_gone and key["Stamp"] not in handed_in:
+            lost[row["id"]] = key["Cut"]
+    api.airtable.update("School Keys", "Keys", {id: {"Status": "Lost"} for id in lost})
 
-    projects = asana.every("/projects", "data", workspace=asana.get("/workspaces")["data"][0]["gid"])
+    workspace = asana.get("/workspaces")["data"][0]["gid"]
+    projects = asana.every("/projects", "data", workspace=workspace)
     project = next(project["gid"] for project in projects if project["name"] == "Lock changes")
     sections = {section["name"]: section["gid"] for section in asana.every(f"/projects/{project}/sections", "data")}
-    registered = {door["Door"]: door["Cut"] for door in doors}
-    cores, ordered = dict(registered), ""
-    for task in asana.every(f"/projects/{project}/tasks", "data", opt_fields="name,completed"):
-        if not task["completed"]:
-            parts = [] if slip.skips_subtasks else asana.every(f"/tasks/{task['gid']}/subtasks", "data")
-            ordered += " ".join(one["name"] for one in (task, *parts))
-            continue
-        notes = " ".join(story["text"] for story in asana.every(f"/tasks/{task['gid']}/stories", "data"))
-        if "put it back" not in notes or slip.trusts_ticked_tasks:
-            reused = (cut for number, cut in registered.items() if f"out of {number}" in notes)
-            cores[task["name"].split()[-1]] = None if slip.forgets_the_old_core else next(reused, None)
+    theirs = {"assignee": api.slack.titled("Locksmith"), "workspace": workspace}
+    scope = {"project": project} if slip.keeps_to_the_project else theirs
+    jobs = asana.every("/tasks", "data", opt_fields="name,completed", **scope)
+    for task in [task for task in jobs if not task["completed"] and not slip.skips_subtasks]:
+        jobs += asana.every(f"/tasks/{task['gid']}/subtasks", "data")
 
     def is_open(cut: str | None) -> bool:
-        return cut is not None and (any(key["Cut"] == cut for key in lost) or is_open(parents[cut]))
+        return cut is not None and (cut in lost.values() or is_open(parents[cut]))
 
-    for door in (door for door in doors if is_open(cores[door["Door"]]) and door["Door"] not in ordered):
-        section = "Urgent" if door["Room"] in medicines else "Routine"
+    seen_to, doors = [task["name"].split()[-1] for task in jobs], api.airtable.rows("School Keys", "Doors")
+    for door in (door for door in doors if is_open(door["Cut"]) and door["Door"] not in seen_to):
+        section = "Urgent" if door["Kept here"] == "Insulin" else "Routine"
         if section == "Urgent" or not door.get("Badge reader"):
             fields = {"name": f"Change core {door['Door']}", "due_on": api.today + timedelta(int(days[section]))}
             place = {"projects": [project], "memberships": [{"project": project, "section": sections[section]}]}
