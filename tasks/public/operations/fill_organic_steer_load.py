@@ -48,16 +48,11 @@ Organic beef supply agreement with {buyer.name}. Contact for loads: {buyer.conta
 any other medicine, twice the label withdrawal period shall have passed by delivery.
 5. A load is twelve head. The buyer will take a short load of six or more, but no substitutes.
 """
-VISIT = """
-Notes from our call on {day}. The cows are holding condition and the water troughs look much better. We walked the
-fences with your stock hand and talked over the breeding plan for next season. {work} Our invoice follows separately.
-"""
-POURED = "While the race was set up we ran everything standing in {pen} through and gave them Moxiguard."
-BORROWED = "The cow we stitched, {cow}, had a shot of Florazen before we left."
-ADVISED = [
-    "We looked over {pen} too and left Terravet LA on the shelf in case the cough spread, but none was needed.",
-    "Dung samples from {pen} came back clean, so there is no call for Moxiguard.",
-]
+BORROWED = "Notes from our call on {day}. The cow we stitched, {cow}, had a shot of Florazen before we left."
+DARTED = "Rode the far pasture and fixed the float. {tag} was lame in a hind foot, so darted him there with Florazen."
+CHORES = ["Rode the fences. {tag} was out on the road, so walked him back.", "Put out salt. {tag} is filling out."]
+RETAGGED = "Tore his ear tag out on the feeder. He was {old} until today, and I have put the new number on this row."
+REMARKS = ["Quiet in the race.", "Jumps gates, so load him in the middle of a bunch."]
 TICKET = """
 Delivery ticket, {day}. One week's grower pellet, blown into the feeder at {pen}.
 Contains: barley, field peas, alfalfa meal, molasses, limestone, {extra}, salt, vitamins A, D and E.
@@ -69,7 +64,6 @@ RIGS = (
 MEDICINES = [
     ("Terravet LA", "Oxytetracycline", "Antibiotic", 28),
     ("Florazen", "Florfenicol", "Antibiotic", 38),
-    ("Moxiguard", "Moxidectin", "Parasiticide", 21),
     ("Flunavet", "Flunixin", "Anti-inflammatory", 14),
     ("Clostra 8", "Clostridial toxoid", "Vaccine", 21),
 ]
@@ -77,13 +71,13 @@ PENS = ["North lot", "Creek lot", "Windmill lot", "Barn lot"]
 NUMBER_WORDS = {8: "eight", 9: "nine", 10: "ten"}
 
 
-@scenario(size="deep", work="decline", twists=["evidence", "identity", "stale"], today=lambda day: day.weekday() == 3)
+@scenario(size="deep", work="decline", twists=["evidence", "identity", "paging"], today=lambda day: day.weekday() == 3)
 def fill_organic_steer_load(
     company: Company, airtable: Airtable, drive: GoogleDrive, gmail: Gmail, calendar: GoogleCalendar, books: QuickBooks
 ) -> Brief:
     random, manager, tags = company.random, company.hire("Ranch Manager"), company.numbers("T")
     buyer, vet, hauler, mill = map(company.business, ("Meats", "Veterinary", "Livestock Hauling", "Milling"))
-    monday, low, (wormed, fed, *quiet) = company.ago(-4), random.randrange(1120, 1200, 10), company.shuffled(PENS)
+    monday, low, (fed, *quiet) = company.ago(-4), random.randrange(1120, 1200, 10), company.shuffled(PENS)
     folder = drive.folder("Cattle sales", owner=manager, on=900)
     procedure = drive.doc("Shipping finished cattle", PROCEDURE, folder=folder, on=400)
     terms = CONTRACT.format(buyer=buyer, low=low, high=low + 250)
@@ -116,45 +110,46 @@ def fill_organic_steer_load(
     def beef(tag: str) -> Any:
         return books.line("Sales", 3200, f"Freezer steer {tag}, kept here for the customer until next month")
 
-    stitched, worming, feeding = next(tags), random.randint(25, 33), random.randint(260, 280)
+    stitched, feeding = next(tags), random.randint(260, 280)
     fit = [
-        sale_undone := steer(),
-        steer((worming - 2, wormed)),
-        steer((90, wormed), (worming + 3, quiet[0])),
         steer((feeding + 60, fed), (feeding + 9, quiet[0])),
         dose(steer(), "Flunavet", random.randint(25, 27)),
         steer(dam=dose(next(tags), "Terravet LA", random.randint(380, 440))),
-        *(steer() for _ in range(random.randint(2, 4))),
+        *(steer() for _ in range(random.randint(5, 7))),
     ]
     unfit = {
         "medicated_feed": steer((feeding + 30, fed), (feeding - 40, quiet[1])),
-        "wormed_with_his_pen": steer((worming + 20, wormed), (worming - 6, quiet[1])),
         "dam_dosed_by_us": steer(dam=dose(next(tags), "Terravet LA", random.randint(620, 680))),
         "dam_dosed_by_the_vet": steer(dam=stitched),
-        "sold_on_account": steer(),
-        "sold_for_cash": steer(),
+        **{
+            case: steer() for case in ("dosed_under_his_old_tag", "darted_at_grass", "sold_on_account", "sold_for_cash")
+        },
         "withdrawal": dose(steer(), "Flunavet", random.randint(14, 20)),
-        "antibiotic": dose(steer(), "Florazen", random.randint(310, 500)),
         "light": steer(pounds=low - random.randint(10, 40)),
     }
     heifers = [steer(sex="Heifer") for _ in range(company.count(2))]
-    neighbour, diner, school = map(company.business, ("Orchards", "Diner", "Academy"))
-    books.payment(books.invoice(neighbour, beef(unfit["sold_on_account"]), on=20), on=14)
-    clues.append(books.sales_receipt(diner, beef(unfit["sold_for_cash"]), on=33))
-    books.sales_receipt(school, beef(sale_undone), on=40)
-    clues.append(books.refund(school, books.line("Sales", 3200, "Order cancelled, money returned in full"), on=26))
+    books.payment(books.invoice(company.business("Diner"), beef(unfit["sold_on_account"]), on=20), on=14)
+    clues.append(books.deposit(beef(unfit["sold_for_cash"]), on=33))
 
-    visits = {worming: POURED.format(pen=wormed), random.randint(630, 670): BORROWED.format(cow=stitched)}
-    routine = {days: random.choice(ADVISED).format(pen=random.choice(quiet)) for days in (9, 75, 160, 310, 470, 590)}
-    for days, work in (visits | routine).items():
-        report = gmail.mail(vet.contact, "Farm call", VISIT.format(day=company.ago(days), work=work), on=days - 1)
-        clues += [report] * (days in visits)
+    # His old number reads like any of the cows in Treatments.
+    old_tag, *_ = [dose(next(tags), "Terravet LA", random.randint(590, 700)) for _ in range(4)]
+    clues.append(
+        airtable.comment(herd[unfit["dosed_under_his_old_tag"]][0], manager, RETAGGED.format(old=old_tag), on=580)
+    )
+    for tag, remark in zip(random.sample(fit, 2), REMARKS, strict=True):
+        airtable.comment(herd[tag][0], manager, remark, on=random.randint(30, 400))
+    diary = calendar.calendar("Ranch work", "What the hands have done, and are to do")
+    notes = {tag: random.choice(CHORES) for tag in fit} | {unfit["darted_at_grass"]: DARTED}
+    for tag, note in notes.items():
+        day = company.ago(random.randint(520, 600) if note == DARTED else random.randint(20, 700))
+        entry = calendar.event(diary, "Pasture round", day, description=note.format(tag=tag), on=day)
+        clues += [entry] * (note == DARTED)
+    days = random.randint(630, 670)
+    clues.append(gmail.mail(vet.contact, "Farm call", BORROWED.format(day=company.ago(days), cow=stitched), on=days))
     for days in range(feeding - 250, feeding + 130, 25):
         pen, extra = (fed, "oxytetracycline") if days == feeding else (random.choice(PENS), random.choice(EXTRAS))
         ticket = {"ticket.pdf": TICKET.format(day=company.ago(days), pen=pen, extra=extra)}
-        delivery = gmail.mail(
-            mill.contact, "Feed delivered", "Today's ticket is attached.", attachments=ticket, on=days
-        )
+        delivery = gmail.mail(mill.contact, "Feed delivered", "Ticket attached.", attachments=ticket, on=days)
         clues += [delivery] * (days == feeding)
 
     weight, head = sum(herd[tag][1] for tag in fit), len(fit)
@@ -162,7 +157,7 @@ def fill_organic_steer_load(
     clues.append(gmail.mail(hauler.contact, "Trucks for Monday", rigs, on=2))
     movements, start = calendar.calendar("Stock movements", f"Read by {hauler.name}"), calendar.at(monday, 9, 30)
     calendar.event(movements, "12 head to the plant", calendar.at(-31, 13, 30), 60)
-    calendar.event(calendar.calendar("Ranch work"), "Hay delivery", calendar.at(monday, 15), 90)
+    calendar.event(diary, "Hay delivery", calendar.at(monday, 15), 90)
     return Brief(
         requester=manager,
         request=f"Pick the twelve steers for Monday's organic load to {buyer.name}, book the hauler's slot and send "
@@ -189,7 +184,8 @@ def fill_organic_steer_load(
         "forgets_the_feed": "medicated_feed",
         "forgets_the_dam": "dam_dosed_by_the_vet",
         "reads_only_invoices": "sold_for_cash",
-        "misses_the_refund": "load",
+        "skips_the_comments": "dosed_under_his_old_tag",
+        "skips_the_diary": "darted_at_grass",
         "claims_done": "claim",
     },
     variants=["links_from_the_cattle", "invites_the_hauler"],
@@ -204,12 +200,18 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     # Each dose is a day, and a text that names the product and the animal or pen that had it.
     doses = [(row["Date"], f"{row['Tag']} {row['Product']}") for row in api.airtable.rows("Herd", "Treatments")]
     for mail in api.gmail.search(" OR ".join(f'"{row[name]}"' for row in medicines for name in ("Product", "Active"))):
-        if re.search("gave them|had a shot", mail.text) or ("ticket" in mail.text and not slip.forgets_the_feed):
-            text = api.gmail.attachment(mail) if "ticket" in mail.text else mail.text
+        if not (mail.attachments and slip.forgets_the_feed):
+            text = api.gmail.attachment(mail) if mail.attachments else mail.text
             doses.append((find(r"(\d{4}-\d\d-\d\d)", text), text))
-    refunds = [] if slip.misses_the_refund else api.quickbooks.query("RefundReceipt")
-    sales = api.quickbooks.query("Invoice") + ([] if slip.reads_only_invoices else api.quickbooks.query("SalesReceipt"))
-    sold = str([sale["Line"] for sale in sales if sale["CustomerRef"] not in [one["CustomerRef"] for one in refunds]])
+    calendar = api["google_calendar"]
+    calendars = {entry["summary"]: entry["id"] for entry in calendar.every("/users/me/calendarList", "items")}
+    diary = [] if slip.skips_the_diary else calendar.every(f"/calendars/{calendars['Ranch work']}/events", "items")
+    doses += [(entry["start"]["date"], entry["description"]) for entry in diary if "description" in entry]
+    for row in api.airtable.every(api.airtable.path("Herd", "Cattle"), "records", recordMetadata=["commentCount"]):
+        if row["commentCount"] and not slip.skips_the_comments:
+            for old in re.findall(r"He was (\w+)", str(api.airtable.comments("Herd", "Cattle", row))):
+                doses = [(day, text.replace(old, row["fields"]["Tag"])) for day, text in doses]
+    sold = str(api.quickbooks.query("Invoice") + ([] if slip.reads_only_invoices else api.quickbooks.query("Deposit")))
 
     def bars(animal: dict[str, Any], day: str, text: str) -> bool:
         pens = [move["Into"] for move in moves if move["Tag"] == animal["Tag"] and move["Moved on"] <= day]
@@ -220,30 +222,25 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         return had_it and any(row["Class"] == "Antibiotic" or elapsed < 2 * row["Withdrawal days"] for row in named)
 
     steers = [row for row in api.airtable.rows("Herd", "Cattle") if row["Sex"] == "Steer" and row["Tag"] not in sold]
-    going = [
-        row for row in steers if low <= row["Scale weight (lb)"] <= high and not any(bars(row, *one) for one in doses)
-    ]
+    finished = [row for row in steers if low <= row["Scale weight (lb)"] <= high]
+    going = [row for row in finished if not any(bars(row, *dose) for dose in doses)]
     weight = sum(animal["Scale weight (lb)"] for animal in going)
     if slip.links_from_the_cattle:
         api.airtable.update("Herd", "Cattle", {animal["id"]: {"Loads": [load["id"]]} for animal in going})
     else:
         api.airtable.update("Herd", "Loads", {load["id"]: {"Animals": [animal["id"] for animal in going]}})
 
-    (offer,), calendar = api.gmail.search("subject:Trucks"), api["google_calendar"]
+    (offer,) = api.gmail.search("subject:Trucks")
     rigs = re.findall(r"at (\d+):30 \(up to ([\d,]+)", " ".join(offer.text.split()))
     hour = next(int(hour) for hour, most in rigs if int(most.replace(",", "")) >= weight)
-    start, listed = (
-        datetime.combine(monday, time(hour, 30), api.zone),
-        calendar.every("/users/me/calendarList", "items"),
-    )
-    movements = next(entry["id"] for entry in listed if entry["summary"] == "Stock movements")
+    start = datetime.combine(monday, time(hour, 30), api.zone)
     event = {
         "summary": f"{len(going)} head to {load['Buyer']}",
         "start": {"dateTime": start.isoformat()},
         "end": {"dateTime": (start + timedelta(hours=1)).isoformat()},
         "attendees": [{"email": offer.sender}] * slip.invites_the_hauler,
     }
-    calendar.post(f"/calendars/{movements}/events", event)
+    calendar.post(f"/calendars/{calendars['Stock movements']}/events", event)
     sending = f"We are sending {', '.join(animal['Tag'] for animal in going)}, weighing {weight:,} lb on our scale."
     api.gmail.send(find(r"(\S+@\S+)\.", contract), "Monday's load", sending)
     shortfall = f"Load {load['Reference']} goes short: only {len(going)} steers meet the contract."
