@@ -39,6 +39,33 @@ def test_a_closed_ticket_refuses_updates_and_takes_a_follow_up(desk):
     assert desk.get("/tickets/<ticket_id>")["ticket"]["followup_ids"] == [made["id"]]
 
 
+@pytest.mark.parametrize("public", [True, False])
+def test_the_first_comment_is_the_submitters_who_is_by_default_the_requester(desk, public):
+    ticket = {"requester_id": "<user_id>", "comment": {"body": "Rang us.", "public": public}}
+    for fields, author in (({}, "user_id"), ({"submitter_id": "<agent_id>"}, "agent_id")):
+        made = desk.ok("POST", "/tickets", {"ticket": ticket | fields})
+        assert made["ticket"]["submitter_id"] == made["audit"]["events"][0]["author_id"] == int(desk.samples[author])
+
+
+@pytest.mark.parametrize("public", [True, False])
+@pytest.mark.parametrize("fields", [{}, {"submitter_id": "<user_id>"}])
+def test_a_follow_ups_first_comment_is_by_whoever_made_it(desk, fields, public):
+    update(desk, status="closed")
+    follow_up = {"via_followup_source_id": "<ticket_id>", "comment": {"body": "Again.", "public": public}}
+    made = desk.ok("POST", "/tickets", {"ticket": follow_up | fields})["ticket"]
+    (comment,) = desk.world.all(Comment, ticket_id=str(made["id"]))
+    assert comment.author_id == str(made["submitter_id"]) == str(desk.get("/users/me")["user"]["id"])
+    assert (str(made["requester_id"]), bool(comment.sent_to)) == (desk.samples["user_id"], public)
+
+
+def test_the_count_of_tickets_leaves_out_deleted_ones(desk):
+    count = desk.get("/tickets/count.json")["count"]
+    assert count["value"] == desk.get("/tickets")["count"]
+    assert count["refreshed_at"].endswith("Z")
+    desk.ok("DELETE", "/tickets/<ticket_id>")
+    assert desk.get("/tickets/count")["count"]["value"] == count["value"] - 1
+
+
 def test_an_assignee_must_be_in_the_group_and_opens_a_new_ticket(desk):
     desk.refused("PUT", "/tickets/<ticket_id>", {"ticket": {"assignee_id": "<agent_id>", "group_id": "<group_id>"}})
     desk.refused("PUT", "/tickets/<ticket_id>", {"ticket": {"assignee_id": "<user_id>"}})

@@ -98,7 +98,9 @@ class TicketFields(Fields):
 
 class NewTicket(TicketFields):
     description: Annotated[Text | None, doc("In place of a public comment")] = None
-    submitter_id: str | None = None
+    submitter_id: Annotated[
+        str | None, doc("Author of the first comment. By default the requester, and on a follow-up always you")
+    ] = None
     via_followup_source_id: Annotated[str | None, doc("The closed ticket that this follows up")] = None
 
 
@@ -140,6 +142,9 @@ def _user_id(world: World, participant: Participant) -> str:
 def _create(world: World, body: NewTicket) -> Ticket:
     remark = (body.comment or NewComment(body=body.description)).remark()
     fields = {name: value for name, value in body.resolved(world).items() if value is not None}
+    if body.via_followup_source_id:
+        # Zendesk's one exception to the submitter's default: a follow-up is always the work of whoever makes it.
+        remark, fields["submitter_id"] = Remark(remark.text, remark.public), people.me(world).id
     return tickets.open_ticket(world, remark, **fields)
 
 
@@ -196,6 +201,12 @@ def list_tickets(
     key, descending = (sort.lstrip("-"), sort[0] == "-") if sort else (sort_by, sort_order == "desc")
     found = in_order(every(world, Ticket, external_id=external_id), key, descending)
     return present.listing(world, request, page, "tickets", found, present.ticket, include)
+
+
+@api.get("/tickets/count")
+def count_tickets(world: World) -> Json:
+    """Count all support tickets, whatever their status."""
+    return {"count": {"value": len(every(world, Ticket)), "refreshed_at": world.now}}
 
 
 @api.get("/tickets/show_many", query={"ids": "<ticket_id>"})
