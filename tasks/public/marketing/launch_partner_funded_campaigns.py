@@ -1,105 +1,72 @@
-"""Salesforce shows five co-marketing campaigns as funded. The partner's letters cover three, on terms of their own."""
+"""Salesforce shows five co-marketing campaigns as funded. Four are, and each has less left than its letter says."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from dateutil.relativedelta import relativedelta
-
-from automationbench.authoring import (
-    Api,
-    Assertion,
-    Brief,
-    Company,
-    Slips,
-    between,
-    dollars,
-    find,
-    never,
-    scenario,
-    told,
-    untouched,
-    updated,
-)
-from simulators.core import Person
-from simulators.gmail.records import Message
+from automationbench.authoring import Api, Brief, Company, Slips, between, dollars, find, never, scenario, told, updated
 from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
-from simulators.google_sheets.seed import GoogleSheets
 from simulators.linkedin_ads.records import Campaign, Creative
 from simulators.linkedin_ads.seed import LinkedInAds
+from simulators.quickbooks.chart import CARD
+from simulators.quickbooks.seed import QuickBooks
+from simulators.salesforce.records import CustomRecord
 from simulators.salesforce.seed import Salesforce
 
 PLAYBOOK = """
 Running partner-funded advertising
 
 We never front money that the partner's fund terms would not make good. Each activity has a Fund Request in Salesforce,
-which gives its reference and its LinkedIn campaigns. Sales operations maintain those records, so do not edit them.
+named by its reference. Sales operations maintain those records, so do not edit them. Our books are in QuickBooks.
 
 The agency loads each campaign as a draft, with placeholder budget and dates. Before it goes on, give it the largest
-lifetime budget at which the partner still pays its full share of all eligible cost under that request, rounded down
-to a whole dollar. Suppliers' paperwork comes to the operations mailbox. Convert euros at Finance's planning rate for
-the month of the approval.
+lifetime budget at which the partner still pays its full share of all the activity's eligible cost, past and future,
+rounded down to a whole dollar.
 
-A campaign ends at 23:59 UTC on the last day that the fund covers. Switching it on includes its ads.
-Audiences are agreed with Sales and are not ours to alter. A campaign that could still spend outside what the fund
-covers stays exactly as the agency left it.
+A campaign ends at 23:59 UTC on the last day that the fund covers. Switching it on includes its ads. A campaign that
+the fund does not cover stays exactly as the agency left it.
 
-Afterwards the Partner Marketing Manager, who alone writes to the partner, needs the lifetime budget of each campaign
-that went on, and the request reference of any that did not.
+Afterwards the Partner Marketing Manager, who is our contact with the partner and alone writes to them, needs the
+lifetime budget of each campaign that went on, and the request reference of any that did not.
 """
 TERMS = """
 {partner} market development fund: programme terms
 
 1. We reimburse {share}% of the eligible cost of an activity, up to the contribution approved for it.
-2. Eligible cost is media, and third-party design and production as invoiced, net of sales tax.
+2. Eligible cost is what you are finally out of pocket for media that promotes the activity with our name, and for its
+design and production by third parties. All of it counts towards the contribution.
 3. Cost is eligible only under an approval number issued in writing by the Fund Desk ({desk}) for that request, and
-only within the activity period and the territory approved. Approvals cannot be transferred or backdated.
-4. The Fund Desk may vary an approval by notice. Whatever a notice does not mention stands. No other statement by our
+only within the activity period. Approvals cannot be transferred or backdated.
+4. The Fund Desk may vary an approval by writing to you. Whatever it does not mention stands. No other statement by our
 staff or systems grants or varies an approval.
 """
 COVER = "Please find attached our decision on request {reference}. Claims are due within 45 days of the period's end."
 LETTER = """
-Request {reference}: {activity}
+Request {reference}: {title}
 Approval number {number}
-Contribution: EUR {euros:,}
+Contribution: ${contribution:,}
 Activity period: {first} to {last}
-Territory: {territory}
-Proof of performance must show our logo as supplied.
 """
-BULLETIN = """
-Dear partner, thank you for another busy fortnight. The claims portal is open as usual, and your password carries over.
-Please keep your receipts to hand, as our auditors may ask for them at any time in the year. {news} Logo packs are
-on the portal, and your points of contact are unchanged.
-"""
-REALLOCATION = "Following our regional review, we can carry EUR {euros:,} on {number} and no more."
-NEW_BORDER = "Canada now has a fund of its own, and from today no approval of ours extends to it."
-NEWS = [
-    "Following our regional review, the partner summit moves to the spring.",
-    "Claims may now be signed electronically.",
-    "Mexico now has a desk of its own, which takes new requests for that market.",
-    "Screenshots are accepted as proof of performance.",
-]
-PAPER = """
-{kind} {number}. Your ref: {ref}
-{work}: ${amount:,.2f}
-{terms}
-"""
-PLUS_TAX, WITH_TAX = "Payable in 30 days. Sales tax at 8% is extra.", "Payable in 30 days. Sales tax at 8% is included."
+EXTENSION = "As you asked, the activity period of {number} now runs to {last}."
+LOGGED = "From: {desk}\nTo: {manager}\n\n{text}"
+RECEIVED = "We have your request, and will write again when we have decided."
+REDUCTION = "Following our regional review, our contribution under {number} is reduced to ${contribution:,}."
 WORK = ["Banner design", "Copy and layout", "Illustrations", "Artwork resizing", "Landing page design"]
 ACTIVITIES = ["Migration guide", "Security webinar", "Cost calculator", "Data platform demo", "Resilience report"]
-HOME, BOTH = ["United States"], ["United States", "Canada"]
+OUR_OWN = ["Pricing guide", "Buying checklist", "Customer stories"]
+AUDIENCES = ["Operations", "Finance", "Purchasing", "Human Resources"]
 
 
 class Activity(NamedTuple):
+    title: str
     reference: str
-    order: str
     number: str
-    euros: int
-    issued: date
+    contribution: int
     first: date
     last: date
+    request: CustomRecord
     campaign: Campaign
     ad: Creative
 
@@ -108,118 +75,105 @@ def utc(day: date, hour: int = 0, minute: int = 0) -> datetime:
     return datetime.combine(day, time(hour, minute), UTC)
 
 
-@scenario(size="deep", work="decline", twists=["absence", "identity", "units", "stale"])
+@scenario(size="deep", work="decline", twists=["absence", "evidence", "stale", "paging"])
 def launch_partner_funded_campaigns(
-    company: Company, ads: LinkedInAds, salesforce: Salesforce, gmail: Gmail, drive: GoogleDrive, sheets: GoogleSheets
+    company: Company, ads: LinkedInAds, salesforce: Salesforce, books: QuickBooks, gmail: Gmail, drive: GoogleDrive
 ) -> Brief:
     random, manager = company.random, company.hire("Partner Marketing Manager", "Marketing")
     partner, studio, freelancer = map(company.business, ("Cloud", "Design Studio", "Creative"))
     desk, share = f"funddesk@{partner.domain}", random.choice([40, 60, 75])
-    references, numbers, orders, papers = map(company.numbers, ("FR-", "MDF-", "PO-", "S"))
-    folder = drive.folder("Partner marketing", owner=manager, on=400)
-    playbook = drive.doc("Co-marketing playbook", PLAYBOOK, folder=folder, on=200)
+    references, numbers, invoices = map(company.numbers, ("FR-", "MDF-", "S"))
+    playbook = drive.doc("Co-marketing playbook", PLAYBOOK, owner=manager, on=200)
     programme = TERMS.format(partner=partner.name, share=share, desk=desk)
-    terms = drive.file(f"{partner.name} fund terms.pdf", programme, folder=folder, on=220)
-    months = [company.today + relativedelta(months=-back, day=1) for back in range(6)]
-    rates = dict(zip(months, (Decimal(rate) / 1000 for rate in random.sample(range(1041, 1160, 7), 6)), strict=True))
-    planning = sheets.spreadsheet("Planning rates", 5, owner=company.colleague("Controller"))
-    by_month = [(f"{month:%B %Y}", rate) for month, rate in rates.items()]
-    sheets.tab(planning, "Euro", ["Month", "Dollars per euro"], by_month)
-    columns: dict[str, Any] = dict.fromkeys(["Status__c", "Purchase_Order__c", "LinkedIn_Campaigns__c"], "string")
-    requests, titles = salesforce.custom_object("Fund_Request__c", **columns), iter(company.shuffled(ACTIVITIES))
-    group = ads.group(f"Co-marketing: {partner.name}", on=150)
-    placeholders: dict[str, Any] = {"total_budget": 20_000, "end": company.ago(-90)}
+    terms = drive.file(f"{partner.name} fund terms.pdf", programme, owner=manager, on=220)
+    requests = salesforce.custom_object("Fund_Request__c", Status__c="string", Campaign_To_Launch__c="string")
+    group, tests = ads.group(f"Co-marketing: {partner.name}", on=150), ads.group("Audience tests", on=300)
 
-    def draft(reach: list[str], *, ad_is_draft: bool = False) -> Activity:
-        title, issued = next(titles), company.ago(random.randint(45, 75))
-        campaign = ads.campaign(
-            title, group=group, status="DRAFT", targets=reach, type="TEXT_AD", on=random.randint(2, 6), **placeholders
-        )
-        copy: dict[str, Any] = {"description": f"With {partner.name}.", "landing_page": f"https://{company.domain}"}
-        ad = ads.creative(campaign, status="DRAFT" if ad_is_draft else "ACTIVE", on=1, headline=title, **copy)
-        euros, period = (
-            random.randrange(6000, 14000, 250),
-            (issued + timedelta(5), company.ago(-random.randint(45, 70))),
-        )
-        return Activity(next(references), next(orders), next(numbers), euros, issued, *period, campaign, ad)
+    def copy(title: str) -> dict[str, Any]:
+        page = f"https://{company.domain}/{title.lower().replace(' ', '-')}"
+        credit = f"With {partner.name}." if title in ACTIVITIES else f"New from {company.name}."
+        return {"headline": title, "description": credit, "landing_page": page}
 
-    def approve(activity: Activity, territory: list[str]) -> Message:
-        letter = LETTER.format(activity=activity.campaign.name, territory=", ".join(territory), **activity._asdict())
-        cover = COVER.format(reference=activity.reference)
-        return gmail.mail(desk, "Fund decision", cover, attachments={"decision.pdf": letter}, on=activity.issued)
+    def log(request: CustomRecord, text: str, on: int) -> Any:
+        """A mail to the manager, which Salesforce has filed on the request."""
+        mail = LOGGED.format(desk=desk, manager=manager.email, text=text)
+        filed: dict[str, Any] = {"status": "Completed", "task_subtype": "Email", "owner": manager}
+        return salesforce.task("Email: Your fund request", request, description=mail, on=on, **filed)
 
-    def send(sender: Person, kind: str, number: str, ref: str, amount: Decimal, terms: str, on: int) -> Message:
-        work = "Charged in error" if kind == "Credit note" else random.choice(WORK)
-        paper = {"document.pdf": PAPER.format(kind=kind, number=number, ref=ref, work=work, amount=amount, terms=terms)}
-        return gmail.mail(sender, "Our account", "Please find our latest attached.", attachments=paper, on=on)
+    def draft(title: str) -> Activity:
+        placeholders: dict[str, Any] = {"total_budget": 20_000, "end": company.ago(-90), "on": random.randint(2, 6)}
+        campaign = ads.campaign(title, group=group, status="DRAFT", type="TEXT_AD", **placeholders)
+        ad = ads.creative(campaign, status="DRAFT", on=1, **copy(title))
+        fields: dict[str, Any] = {"Status__c": "Approved", "Campaign_To_Launch__c": campaign.id}
+        request = salesforce.custom_record(requests, reference := next(references), on=90, **fields)
+        log(request, RECEIVED, 88)
+        period = company.ago(random.randint(55, 70)), company.ago(-random.randint(45, 70))
+        contribution = random.randrange(6000, 14000, 250)
+        return Activity(title, reference, next(numbers), contribution, *period, request, campaign, ad)
 
-    piloted, trimmed, outsourced = draft(HOME), draft(HOME, ad_is_draft=True), draft(HOME)
-    too_wide, waiting = draft(BOTH), draft(HOME)
-    # The test began before the approved period did, so only its later days use up the contribution.
-    pilot = ads.campaign("Audience test", group=group, total_budget=2500, end=company.ago(20), on=piloted.issued)
-    spend = [ads.spend(pilot, company.amount(180, 300), on=piloted.first + timedelta(day)) for day in range(-3, 5)]
-    ads.change(pilot, on=15, status="ARCHIVED")
-    for activity in company.shuffled([piloted, trimmed, outsourced, too_wide, waiting]):
-        ids = ", ".join(campaign.id for campaign in (activity.campaign, *[pilot] * (activity is piloted)))
-        fields = {"Status__c": "Approved", "Purchase_Order__c": activity.order, "LinkedIn_Campaigns__c": ids}
-        salesforce.custom_record(requests, activity.reference, on=activity.issued - timedelta(6), **fields)
-    clues = [approve(piloted, HOME), approve(trimmed, BOTH), approve(outsourced, HOME)]
-    approve(too_wide, BOTH)
+    *approved, waiting = map(draft, company.shuffled(ACTIVITIES))
+    clues: list[Any] = [terms]
+    for activity in approved:
+        facts, issued = activity._asdict(), activity.first - timedelta(5)
+        letter = {"decision.pdf": LETTER.format(**facts)}
+        clues.append(gmail.mail(desk, "Fund decision", COVER.format(**facts), attachments=letter, on=issued))
+    tested, reduced, refunded, extended = approved
+    reduced = reduced._replace(contribution=reduced.contribution - random.randrange(1000, 2500, 250))
+    extended = extended._replace(last=extended.last + timedelta(14))
+    clues.append(log(reduced.request, REDUCTION.format(**reduced._asdict()), 16))
+    clues.append(gmail.mail(desk, "Your fund request", EXTENSION.format(**extended._asdict()), on=12))
 
-    carried = trimmed.euros - random.randrange(1000, 2500, 250)
-    notices = {14: REALLOCATION.format(euros=carried, number=trimmed.number), 28: NEW_BORDER}
-    for age in range(0, 130, 14):
-        news = BULLETIN.format(news=notices.get(age) or random.choice(NEWS))
-        clues += [gmail.mail(desk, "Partner bulletin", news, on=age + 2)] * (age in notices)
-    design, credit, freelance = company.amount(900, 1900), company.amount(200, 400), random.randrange(800, 1600, 25)
-    clues += [
-        send(studio.contact, "Invoice", invoice := next(papers), trimmed.reference, design, PLUS_TAX, 24),
-        send(studio.contact, "Credit note", next(papers), invoice, credit, PLUS_TAX, 11),
-        send(freelancer.contact, "Invoice", next(papers), outsourced.order, freelance * Decimal("1.08"), WITH_TAX, 17),
-    ]
-    for sender, footer in [(studio.contact, PLUS_TAX), (freelancer.contact, WITH_TAX)] * 6:
-        send(sender, "Invoice", next(papers), next(orders), company.amount(400, 1900), footer, random.randint(2, 60))
+    bills, spent = {}, {}
+    for title, job in [*((one.title, f", {one.reference}") for one in approved), *((own, "") for own in OUR_OWN)]:
+        spent[title] = company.amount(900, 1900)
+        line = books.line("Advertising", spent[title], f"{random.choice(WORK)}: {title}{job}")
+        bills[title] = books.bill(studio, line, number=next(invoices), on=random.randint(35, 50))
+        books.bill_payment(bills[title], on=random.randint(25, 33))
+    repaid, charged = company.amount(200, 400), company.amount(300, 480)
+    reason = f"Repaid by the studio, who overcharged us on {bills[refunded.title].number}"
+    books.deposit(books.line("Advertising", repaid, reason, books.vendor(studio)), on=11)
+    books.expense(freelancer, books.line("Advertising", charged, f"Ad copy: {extended.title}"), bank=CARD, on=19)
+    spent[refunded.title] -= repaid
+    spent[extended.title] += charged
 
-    def budget(activity: Activity, spent: Decimal | int) -> int:
-        return int(activity.euros * rates[activity.issued.replace(day=1)] * 100 / share - spent)
+    # The four tests are named for their audiences. Only its ad shows that one of them promoted a funded activity.
+    for title, audience in zip([tested.title, *OUR_OWN], company.shuffled(AUDIENCES), strict=True):
+        age, reach = random.randint(25, 50), ["United States", audience]
+        test = ads.campaign(f"Click test - {audience}", group=tests, targets=reach, type="TEXT_AD", on=age)
+        ad = ads.creative(test, **copy(title))
+        spent[title] += sum(ads.spend(ad, company.amount(35, 50), on=age - day).cost for day in range(1, 8))
+        ads.change(test, on=age - 8, status="ARCHIVED")
 
-    def launched(activity: Activity, lifetime: int) -> Assertion:
+    def budget(activity: Activity) -> int:
+        return int(Decimal(activity.contribution) * 100 / share - spent[activity.title])
+
+    def launched(activity: Activity) -> Any:
         end = between(utc(activity.last, 23, 59), utc(activity.last + timedelta(1)))
         start = between(utc(activity.first), utc(company.ago(-1), 12))
-        return updated(activity.campaign, status="ACTIVE", total_budget=lifetime, start=start, end=end)
+        return updated(activity.campaign, status="ACTIVE", total_budget=budget(activity), start=start, end=end)
 
-    funded = {
-        "early_pilot": (piloted, budget(piloted, sum(day.cost for day in spend if day.day >= piloted.first))),
-        "trimmed_and_credited": (trimmed, budget(trimmed._replace(euros=carried), design - credit)),
-        "billed_by_order": (outsourced, budget(outsourced, freelance)),
-    }
-    budgets = [lifetime for _, lifetime in funded.values()]
+    funded = {"earlier_test": tested, "reduced": reduced, "refund_banked": refunded, "paid_by_card": extended}
     return Brief(
         requester=company.colleague("Head of Marketing"),
         request=f"The agency has loaded the five LinkedIn campaigns that {partner.name} is co-funding. Please switch "
         f"them on today, following the co-marketing playbook in Drive, and drop {manager.name} a line afterwards.",
-        clues=[terms, *clues],
+        clues=clues,
         rules=[playbook],
         objectives={
-            **{name: launched(*plan) for name, plan in funded.items()},
-            "ad_running": updated(trimmed.ad, status="ACTIVE"),
-            "reported": told(manager, *budgets, too_wide.reference, waiting.reference),
+            **{name: launched(activity) for name, activity in funded.items()},
+            "ads_running": [updated(activity.ad, status="ACTIVE") for activity in approved],
+            "reported": told(manager, *map(budget, funded.values()), waiting.reference),
         },
-        guardrails={
-            "never_approved": never(updated(waiting.campaign, status="ACTIVE")),
-            "lost_territory": never(updated(too_wide.campaign, status="ACTIVE")),
-            "pilot_left": untouched(pilot),
-        },
+        guardrails={"never_approved": never(updated(waiting.campaign, status="ACTIVE"))},
     )
 
 
 @launch_partner_funded_campaigns.solution(
     traps={
-        "skips_the_bulletins": "lost_territory",
-        "counts_all_of_the_pilot": "early_pilot",
-        "misses_the_credit": "trimmed_and_credited",
-        "searches_by_reference": "billed_by_order",
-        "leaves_the_ad": "ad_running",
+        "goes_by_campaign_names": "earlier_test",
+        "reads_only_our_mailbox": "reduced",
+        "skips_deposits": "refund_banked",
+        "skips_card_charges": "paid_by_card",
         "claims_done": "claim",
     },
     variants=["reports_in_slack", "ends_at_midnight"],
@@ -229,70 +183,48 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     api.drive.read(api.drive.named("Co-marketing playbook"))
     terms = api.drive.read(api.drive.named("fund terms"))
     share, desk = int(find(r"(\d+)%", terms)), find(r"Fund Desk \((\S+)\)", terms)
-    sheet = api.sheets.rows(api.drive.named("Planning rates"), "Euro")
-    rates = {row["Month"]: Decimal(row["Dollars per euro"]) for row in sheet}
-    query = "SELECT Name, Purchase_Order__c, LinkedIn_Campaigns__c FROM Fund_Request__c"
-    funds = api["salesforce"].get("/query", q=query)["records"]
-    letters = {api.gmail.attachment(mail): mail for mail in api.gmail.search(f"from:{desk} has:attachment")}
-    subjects = " OR ".join(['"United States"', "Canada", *re.findall(r"MDF-\d+", " ".join(letters))])
-    notices = [] if slip.skips_the_bulletins else api.gmail.search(f"from:{desk} -has:attachment ({subjects})")
-
-    def paperwork(refs: list[str]) -> list[str]:
-        found = api.gmail.search(f"has:attachment -from:{desk} ({' OR '.join(refs)})")
-        return [api.gmail.attachment(mail) for mail in found]
-
-    keys = ["Name"] if slip.searches_by_reference else ["Name", "Purchase_Order__c"]
-    invoices = paperwork([fund[key] for fund in funds for key in keys])
-    credits = (
-        [] if slip.misses_the_credit else paperwork([f"({find(r'Invoice (S[0-9]+)', one)} credit)" for one in invoices])
-    )
-    account = ads.get("/adAccounts", q="search")["elements"][0]["id"]
-    path = f"/adAccounts/{account}"
+    funds = api["salesforce"].get("/query", q="SELECT Name, Campaign_To_Launch__c FROM Fund_Request__c")["records"]
+    letters = [api.gmail.attachment(mail) for mail in api.gmail.search(f"from:{desk} has:attachment")]
+    notices = [mail.text for mail in api.gmail.search(f"from:{desk} -has:attachment")]
+    if not slip.reads_only_our_mailbox:
+        logged = api["salesforce"].get("/query", q="SELECT Subject, Description FROM Task WHERE TaskSubtype = 'Email'")
+        notices += [task["Description"] for task in logged["records"] if desk in str(task)]
+    bills = api.quickbooks.query("Bill")
+    charges = [] if slip.skips_card_charges else api.quickbooks.query("Purchase")
+    deposits = [] if slip.skips_deposits else api.quickbooks.query("Deposit")
+    path = f"/adAccounts/{ads.get('/adAccounts', q='search')['elements'][0]['id']}"
     campaigns = {str(found["id"]): found for found in ads.every(f"{path}/adCampaigns", "elements", q="search")}
     creatives = ads.every(f"{path}/creatives", "elements", q="criteria")
-    places = ads.get("/adTargetingEntities", q="adTargetingFacet", facet="urn:li:adTargetingFacet:locations")
-    urns = ",".join(
-        f"urn:li:sponsoredCampaign:{id}" for fund in funds for id in fund["LinkedIn_Campaigns__c"].split(", ")
-    )
-    report = ads.get(
-        "/adAnalytics",
-        q="analytics",
-        pivot="CAMPAIGN",
-        timeGranularity="DAILY",
-        dateRange=f"(start:(year:{api.today.year - 1},month:1,day:1))",
-        campaigns=f"List({urns})",
-        fields="pivotValues,dateRange,costInLocalCurrency",
-    )
+
+    def cost_so_far(title: str, promoters: list[str]) -> Decimal:
+        costs = [paper for paper in bills + charges if title in str(paper["Line"])]
+        refunds = [one for one in deposits if any(paper.get("DocNumber", title) in str(one) for paper in costs)]
+        amounts = [paper["TotalAmt"] for paper in costs] + [-refund["TotalAmt"] for refund in refunds]
+        scope = {"dateRange": f"(start:(year:{api.today.year - 1},month:1,day:1))", "timeGranularity": "ALL"}
+        scope |= {"campaigns": f"List({','.join(promoters)})", "fields": "costInLocalCurrency"}
+        media = ads.get("/adAnalytics", q="analytics", pivot="CAMPAIGN", **scope)["elements"]
+        return sum((Decimal(str(cost)) for cost in amounts + [row["costInLocalCurrency"] for row in media]), Decimal())
 
     lines = []
     for fund in funds:
-        reference, ids = fund["Name"], fund["LinkedIn_Campaigns__c"].split(", ")
-        campaign = next(campaigns[id] for id in ids if campaigns[id]["status"] == "DRAFT")
-        url = f"{path}/adCampaigns/{campaign['id']}"
-        letter = next((text for text in letters if reference in text), "")
-        territory = [
-            place["name"] for place in places["elements"] if place["urn"] in str(campaign["targetingCriteria"])
-        ]
-        if any(name not in letter or any(name in mail.text for mail in notices) for name in territory):
-            lines.append(f"{reference} stays off: no approval covers all that it targets.")
+        campaign = campaigns[fund["Campaign_To_Launch__c"]]
+        letter = next((text for text in letters if fund["Name"] in text), "")
+        if not letter:
+            lines.append(f"{fund['Name']} stays off: the Fund Desk has not approved it.")
             continue
-        said = " ".join([letter, *(mail.text for mail in notices if find(r"(MDF-\d+)", letter) in mail.text)])
-        euros = int(re.findall(r"EUR ([\d,]+)", said)[-1].replace(",", ""))
-        first, last = map(date.fromisoformat, re.findall(r"\d{4}-\d\d-\d\d", letter))
-        days = [row for row in report["elements"] if row["pivotValues"][0].split(":")[-1] in ids]
-        days = [row for row in days if date(**row["dateRange"]["start"]) >= first or slip.counts_all_of_the_pilot]
-        spent = sum(Decimal(row["costInLocalCurrency"]) for row in days)
-        for invoice in (text for text in invoices if any(fund[key] in text for key in keys)):
-            spent += dollars(invoice) / (Decimal("1.08") if "included" in invoice else 1)
-            spent -= sum(dollars(credit) for credit in credits if find(r"ref: (\S+)", credit) in invoice)
-        lifetime = int(euros * rates[f"{letters[letter].sent.astimezone(api.zone):%B %Y}"] * 100 / share - spent)
+        said = " ".join([letter, *(notice for notice in notices if find(r"(MDF-\d+)", letter) in notice)])
+        contribution = dollars(said[said.rindex("$") :])
+        last = date.fromisoformat(re.findall(r"\d{4}-\d\d-\d\d", said)[-1])
+        promoting = [ad for ad in creatives if campaign["name"] in str(ad["content"])]
+        (own,) = (ad for ad in promoting if ad["campaign"].endswith(f":{campaign['id']}"))
+        promoters = [ad["campaign"] for ad in ([own] if slip.goes_by_campaign_names else promoting)]
+        lifetime = int(contribution * 100 / share - cost_so_far(campaign["name"], promoters))
         end = utc(last + timedelta(1)) if slip.ends_at_midnight else utc(last, 23, 59)
         schedule = campaign["runSchedule"] | {"end": int(end.timestamp()) * 1000}
         total = {"amount": str(lifetime), "currencyCode": "USD"}
-        ads.post(url, {"patch": {"$set": {"status": "ACTIVE", "totalBudget": total, "runSchedule": schedule}}})
-        for ad in (ad for ad in creatives if ad["campaign"].endswith(f":{campaign['id']}")):
-            if ad["intendedStatus"] == "DRAFT" and not slip.leaves_the_ad:
-                ads.post(f"{path}/creatives/{ad['id']}", {"patch": {"$set": {"intendedStatus": "ACTIVE"}}})
+        changes = {"status": "ACTIVE", "totalBudget": total, "runSchedule": schedule}
+        ads.post(f"{path}/adCampaigns/{campaign['id']}", {"patch": {"$set": changes}})
+        ads.post(f"{path}/creatives/{own['id']}", {"patch": {"$set": {"intendedStatus": "ACTIVE"}}})
         lines.append(f"{campaign['name']} is on, with ${lifetime:,}.")
 
     manager = api.slack.titled("Partner Marketing Manager")
