@@ -17,8 +17,9 @@ from simulators.hubspot.seed import HubSpot
 POLICY = """
 Monthly review of negative keywords
 
-Each office has one search campaign. HubSpot has every enquiry, with the campaign and the search phrase that brought it.
-The review covers the last calendar month. A phrase or keyword holds a term only as a whole word, spelt the same.
+Each office has one search campaign. HubSpot has every enquiry, whether Intake or the night service took it, with the
+campaign and the search phrase that brought it. The review covers the last calendar month. A phrase or keyword holds a
+term only as a whole word, spelt the same.
 
 A term on the watch list qualifies in a campaign when at least three different people, whose phrases held it, were
 turned away because we do not do that kind of work. Intake makes a new contact for each call, so know people by their
