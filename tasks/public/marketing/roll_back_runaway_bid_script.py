@@ -9,7 +9,6 @@ from decimal import Decimal
 from itertools import product
 
 from automationbench.authoring import Api, Brief, Company, Slips, cents, dollars, find, scenario, untouched, updated
-from simulators.core import Record
 from simulators.gmail.seed import Gmail
 from simulators.google_ads import CUSTOMER_ID
 from simulators.google_ads.records import MICROS, MatchType
@@ -34,11 +33,12 @@ A bid that the person answerable for the campaign has decided on in writing sinc
 one. That is the owner named in the Airport desks spreadsheet, or the cover on days when the owner is out of office.
 
 We do not switch ads back on for what we cannot supply. A keyword that the script paused gets its bid back but stays
-paused if its airport no longer has a vehicle of its ad group's class. The same spreadsheet has Monday's fleet.
+paused if its airport no longer has a vehicle of its ad group's class. The same spreadsheet has Monday's fleet, but
+vehicles are sold or handed back all through the week.
 """
 ALARM = "The bid script went haywire last night and I have switched it off. The spend graph takes off at about 00:45."
 CAUSE = "It started earlier than that. The broken price feed was loaded at {hour}:20 office time on Tuesday."
-TINKERING = "I have been through some of the airports by hand, working from the logs and fixing what looked silly."
+TINKERING = "I have fixed a few bids by hand, using the logs as my to-do list. I did not get far."
 PRICE = "Looked at the auction for {keyword}. It should sit at ${bid} from here on."
 RESULTS = "Lot,Plate,Hammer price,Result\n1,{0},$14200,Sold and collected\n2,{1},,Reserve not met; driven back to you"
 AIRPORTS = ["Boise", "Tucson", "Spokane", "Omaha", "Reno", "Tulsa", "Fresno", "Wichita", "Knoxville"]
@@ -107,7 +107,7 @@ def roll_back_runaway_bid_script(
     channel = slack.channel("paid-search", present, absent, on=200)
     onset = datetime.combine(company.ago(3), time(random.choice([20, 22]), 20), company.zone)
     alarm = slack.post(channel, engineer, ALARM, on=2)
-    clues: list[Record] = [slack.reply(alarm, engineer, CAUSE.format(hour=onset.hour))]
+    cause = slack.reply(alarm, engineer, CAUSE.format(hour=onset.hour))
     slack.reply(alarm, junior, TINKERING)
     desks = sheets.spreadsheet("Airport desks", on=4)
     people = {city: (absent, present) if city in cities[:4] else (present, absent) for city in AIRPORTS}
@@ -117,7 +117,7 @@ def roll_back_runaway_bid_script(
     slack.post(channel, present, price(hit(take(cities[0]), "cover")), on=2)
     slack.post(channel, present, price(hit(take(cities[1]), "cover"), stands=False), on=1)
     slack.post(channel, absent, price(hit(take(cities[2]), "owner")), on=1)
-    clues.append(drive.comment(desks, present, price(hit(take(cities[4]), "decided_in_a_comment")), on=1))
+    comment = drive.comment(desks, present, price(hit(take(cities[4]), "decided_in_a_comment")), on=1)
 
     auctioned, lease_ended, unsold, one_left = (
         hit(take(city), case, pauses=True)
@@ -130,23 +130,12 @@ def roll_back_runaway_bid_script(
     auctioned.wanted_status = lease_ended.wanted_status = "PAUSED"
     sold, returned, kept, _ = (fleet[term.city, term.kind][0] for term in (auctioned, lease_ended, unsold, one_left))
     back = {returned: company.ago(1), fleet[one_left.city, one_left.kind][0]: company.ago(2)}
-    vehicles = [
-        [
-            plate,
-            kind,
-            city,
-            back.get(plate, "" if plate in (sold, kept) else random.choice(["", company.ago(-random.randint(4, 300))])),
-        ]
-        for (city, kind), based in fleet.items()
-        for plate in based
-    ]
-    sheets.tab(desks, "Fleet", ["Plate", "Class", "Airport", "Collected by lessor on"], sorted(vehicles))
-    for age in (2, 9, 16, 23):
-        sheet = {"results.csv": RESULTS.format(*((sold, kept) if age == 2 else (next(plates), next(plates))))}
-        mail = gmail.mail(
-            auctioneer.contact, "Wednesday's sale", "Your results are attached.", attachments=sheet, on=age
-        )
-        clues += [mail] * (age == 2)
+    back |= {plate: company.ago(-random.randint(4, 300)) for _, *rest in fleet.values() for plate in rest}
+    vehicles = [(plate, kind, city, back.get(plate)) for (city, kind), based in fleet.items() for plate in based]
+    sheets.tab(desks, "Fleet", ["Plate", "Class", "Airport", "Collected by lessor on"], vehicles)
+    for age in (23, 16, 9, 2):
+        lots = {"results.csv": RESULTS.format(*((sold, kept) if age == 2 else (next(plates), next(plates))))}
+        sale = gmail.mail(auctioneer.contact, "Wednesday's sale", "Results are attached.", attachments=lots, on=age)
 
     for _ in range(company.count(2)):
         inherits, woken = take(), take()
@@ -163,10 +152,8 @@ def roll_back_runaway_bid_script(
     for term in struck_out:
         term.bid = (term.wanted_bid or 0) + Decimal("0.11")
 
-    runbook, folder = (
-        drive.doc("Paid search runbook", RUNBOOK, owner=head, on=150),
-        drive.folder("Bid script logs", on=150),
-    )
+    runbook = drive.doc("Paid search runbook", RUNBOOK, owner=head, on=150)
+    folder = drive.folder("Bid script logs", on=150)
     for run, lines in enumerate(logs):
         began = (onset + timedelta(minutes=40, hours=2 * (run - SOUND_RUNS))).astimezone(UTC)
         name, text = f"run {began:%Y-%m-%d %H:%M} UTC.csv", "\n".join([HEADER, *sorted(lines)])
@@ -188,7 +175,7 @@ def roll_back_runaway_bid_script(
         requester=head,
         request="The bidding script ran wild on Tuesday night and the airport car rental keywords in Google Ads are "
         "still a mess. Please put them where they should be. The paid search runbook in Drive covers it.",
-        clues=clues,
+        clues=[cause, comment, sale],
         rules=[runbook],
         objectives=dict(cases),
         guardrails={"unaffected": unaffected},
@@ -214,9 +201,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         if datetime.fromisoformat(find(r"run (.+) UTC", log["name"]) + "Z") > onset or slip.undoes_sound_runs:
             revisions = api.drive.get(f"/files/{log['id']}/revisions")["revisions"]
             written = revisions[-1 if slip.trusts_the_edited_log else 0]["id"]
-            for row in csv.DictReader(
-                api.drive.get(f"/files/{log['id']}/revisions/{written}", alt="media").splitlines()
-            ):
+            lines = api.drive.get(f"/files/{log['id']}/revisions/{written}", alt="media").splitlines()
+            for row in csv.DictReader(lines):
                 before.setdefault(f"{row['Keyword']} ({row['Match type'].lower()})", row)
 
     spreadsheet = api.drive.named("Airport desks")
@@ -235,12 +221,10 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     }
     words = [(post.sent, post.author, post.text) for post in posts]
     emails = {profile["real_name"]: email for email, profile in api.slack.people.items()}
-    for note in (
-        [] if slip.skips_comments else api.drive.get(f"/files/{spreadsheet['id']}/comments", fields="*")["comments"]
-    ):
-        words.append(
-            (datetime.fromisoformat(note["createdTime"]), emails[note["author"]["displayName"]], note["content"])
-        )
+    notes = [] if slip.skips_comments else api.drive.get(f"/files/{spreadsheet['id']}/comments", fields="*")["comments"]
+    for note in notes:
+        author = emails[note["author"]["displayName"]]
+        words.append((datetime.fromisoformat(note["createdTime"]), author, note["content"]))
 
     account = f"/customers/{CUSTOMER_ID}"
     query = "SELECT ad_group_criterion.keyword.text, ad_group_criterion.keyword.match_type FROM ad_group_criterion"
