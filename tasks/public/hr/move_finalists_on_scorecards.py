@@ -23,8 +23,9 @@ to discuss. Whatever the cards say, a person who no longer wants the job is disq
 all the writing to candidates themselves.
 
 A card counts only if its author is informed and impartial. Informed means that they really took part in the panel,
-which is held on Zoom, for {minutes} minutes or more. Impartial means that they did not put the candidate forward and
-are not of the candidate's family or household. Having met professionally is no bar.
+which is held on Zoom, for {minutes} minutes or more; merely being connected is not taking part. Impartial means that
+they did not put the candidate forward and are not of the candidate's household or family, by blood or marriage. Some
+mention such a tie at the panel, and some never think to. Having met professionally is no bar.
 """
 NOTE = "Caught up by phone. Enjoyed the panel and thought the case study fair. {} Also sent in a travel receipt."
 SMALL_TALK = [
@@ -142,7 +143,8 @@ def move_finalists_on_scorecards(
 @move_finalists_on_scorecards.solution(
     traps={
         "counts_the_waiting_room": "kept_waiting",
-        "skips_transcripts": "in_law",
+        "skips_introductions": "in_law",
+        "trusts_the_connection": "stepped_out",
         "skips_addresses": "same_address",
         "reads_one_profile": "second_profile",
         "skips_the_jobs_notes": "job_dropped",
@@ -177,14 +179,16 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         meeting = find(r"/j/(\d+)", next(one["location"] for one in events if one["candidate_id"] == candidate["id"]))
         stays = zoom.every(f"/past_meetings/{meeting}/participants", "participants")
         stays = [stay for stay in stays if stay["status"] == "in_meeting" or slip.counts_the_waiting_room]
-        said = "" if slip.skips_transcripts else zoom.get(zoom.get(f"/meetings/{meeting}/transcript")["download_url"])
+        said = zoom.get(zoom.get(f"/meetings/{meeting}/transcript")["download_url"])
         ratings = []
         for card in (card for card in cards if card["candidate_id"] == candidate["id"]):
             author = colleagues[card["admin_id"]]
             seconds = sum(stay["duration"] for stay in stays if stay["user_email"] == author["workEmail"])
             is_partial = author["address1"] == home or author["displayName"] in str(details["open_question_answers"])
-            has_owned_up = re.search(f"{author['displayName']}: .*(my sister|missed the whole)", said)
-            if seconds >= needed and not is_partial and not has_owned_up:
+            words = " ".join(re.findall(f"{author['displayName']}: (.*)", said))
+            is_related = "my sister" in words and not slip.skips_introductions
+            was_away = "missed the whole" in words and not slip.trusts_the_connection
+            if seconds >= needed and not (is_partial or is_related or was_away):
                 ratings.append(card["rating"])
         against = sum(rating.endswith("no") for rating in ratings)
         rejection = {"disqualify_reason_id": reasons["Panel decision"]}
