@@ -1,6 +1,5 @@
-"""A trainee solved a whole view for want of a reply. Some solves were right, and one took others down with it."""
+"""A trainee solved a whole view for want of a reply. A ticket's own thread is not all that its customer has said."""
 
-import re
 from datetime import date, datetime, time, timedelta
 from itertools import cycle
 from typing import Any, NamedTuple
@@ -19,7 +18,7 @@ from automationbench.authoring import (
     untouched,
     updated,
 )
-from simulators.core import Business, Person
+from simulators.core import Business, Person, Record
 from simulators.gmail.seed import Gmail
 from simulators.google_calendar.seed import GoogleCalendar
 from simulators.google_drive.seed import GoogleDrive
@@ -30,11 +29,11 @@ HANDBOOK = """
 Support handbook: tickets that go quiet
 
 The No response macro is for when we are waiting on the customer: our latest public message asked them for something
-at least {days} days before, and it had still not reached the company, from anyone.
+at least {days} days before, and it had still not reached the company, from anyone or by any route.
 
 Whatever was solved too soon goes back to the status and owner that it had just before, unless the fault has since been
-put right. Only give a ticket to someone who is here to work on it this week. Failing that, it is the Support Lead's.
-A closed ticket cannot be edited, so one linked follow-up for the same requester stands in for it.
+put right, by us or not. Only give a ticket to someone who is here to work on it this week. Failing that, it is the
+Support Lead's. A closed ticket cannot be edited, so one linked follow-up for the same requester stands in for it.
 
 No ticket that is back in work may carry the tag no_response. Other tags stay. Tickets that were rightly solved, or no
 longer need us, are left exactly as they are.
@@ -43,13 +42,13 @@ MACHINES = ["dishwasher", "ice maker", "fryer", "combi oven", "mixer", "walk-in 
 FAULTS = ["trips the breaker", "stops mid-cycle", "rattles badly", "will not start in the morning"]
 QUESTION = "Sorry to hear that. Could you get me the serial number? I need it to find the right part."
 PROMISE = "Thanks, that is all I need. Leave it with me, and I will see about a part and an engineer."
-DEALER = """
-Hello, here is this week's news from the van. It was a busy one, with two of the lads off and the ring road shut, so
-forgive me if any paperwork reaches you late. The new price list is fine by us. {} Same time next week.
-"""
-PLATE = "They asked me at {street} to tell you that the plate on their {machine} reads {serial}."
-NO_PLATE = "They asked me at {street} to read the plate on their {machine} for you, but I had no time."
-DEALER_TALK = ["We have sold the last of the display stock.", "Our yard is being resurfaced, so ring before you call."]
+GOODBYE = "We have not heard back, so I am marking this as solved."
+PLATE = "Your colleague wanted the number off our {machine}. The plate reads {serial}."
+JUNK = ["Your parcel is being held", "Cheap toner, this week only", "Claim your supplier award"]
+PAPERWORK = ["last month's invoice", "our statement", "the price list"]
+THANKS = "Got it, thank you. That is with our bookkeeper now."
+OWN_REPAIR = "Gave up waiting and paid a local firm to mend it. It runs perfectly now, so do not send anyone."
+COMPLAINTS = ["Solved? It is no better than it was.", "I was waiting for you, not you for me."]
 MENDED = "Changed a burnt relay in the {}. Ran it for an hour with the chef, and all is well."
 NOT_MENDED = ["Looked at the {}, but the part on the van did not fit.", "Nobody in, so never saw the {}."]
 TAG = "no_response"
@@ -62,7 +61,7 @@ class Case(NamedTuple):
     machine: str
 
 
-@scenario(size="batch", work="undo", twists=["half_done", "identity", "paging"], today=lambda day: day.weekday() == 3)
+@scenario(size="batch", work="undo", twists=["half_done", "evidence", "paging"], today=lambda day: day.weekday() == 3)
 def reverse_mistaken_bulk_solve(
     company: Company, zendesk: Zendesk, drive: GoogleDrive, gmail: Gmail, calendar: GoogleCalendar
 ) -> Brief:
@@ -71,25 +70,19 @@ def reverse_mistaken_bulk_solve(
     wait, friday, machines = random.choice([7, 8, 10]), 6, cycle(company.shuffled(MACHINES))
     handbook = drive.doc("Support handbook", HANDBOOK.format(days=wait), owner=head, on=150)
     actions = {"status": "solved", "current_tags": TAG, "assignee_id": "current_user"}
-    macro = zendesk.macro(
-        "No response",
-        "We have not heard back, so I am marking this as solved.",
-        on=300,
-        active=True,
-        groups=(),
-        **actions,
-    )
+    macro = zendesk.macro("No response", GOODBYE, on=300, active=True, groups=(), **actions)
     run = datetime.combine(company.ago(friday), time(15, random.randrange(40)))
     leave = calendar.out_of_office(away, -3, 19)
     calendar.out_of_office(agents[0], -10, 5)
-    engineer, dealer = company.hire("Field Engineer", "Support"), company.business("Catering Supplies").contact
+    engineer, serials = company.hire("Field Engineer", "Support"), company.numbers("SN")
 
     def case(text: str, waited: int = 0, owner: Person | None = None, **fields: Any) -> Case:
         """A fault that we last wrote about `waited` days before the run. By default that is long enough."""
         business, machine = company.business(random.choice(["Bistro", "Bakery", "Diner"])), next(machines)
         owner, day = owner or random.choice(agents), friday + (waited or wait + random.randint(2, 5))
         zendesk.organization(business, on=400, details=f"{business.street}, {business.city}")
-        fault, fields = f"Our {machine} {random.choice(FAULTS)}.", {"tags": ["equipment"], "assignee": owner} | fields
+        fault = f"Our {machine} {random.choice(FAULTS)}."
+        fields = {"tags": ["equipment"], "assignee": owner, **fields}
         ticket = zendesk.ticket(business.contact, f"Trouble with the {machine}", fault, on=day + 1, **fields)
         status = "hold" if text == PROMISE else "pending"
         zendesk.reply(ticket, owner, text, on=day, status=status)
@@ -101,6 +94,10 @@ def reverse_mistaken_bulk_solve(
     def solved(case: Case) -> Case:
         zendesk.apply(macro, case.ticket, trainee, on=run)
         return case
+
+    def site_visit(site: Case, report: str) -> Record:
+        start, report = calendar.at(-random.randint(1, 3), random.randint(8, 16)), report.format(site.machine)
+        return calendar.event(engineer, "Site visit", start, 60, location=site.business.street, description=report)
 
     def restored(case: Case, owner: Person | None = None, status: Any = None) -> Assertion:
         tags, assignee = mentions(*case.ticket.tags, without=[TAG]), zendesk.agent(owner or case.owner)
@@ -115,33 +112,36 @@ def reverse_mistaken_bulk_solve(
     problem = case(PROMISE, 20, type="problem")
     linked: dict[str, Any] = {"type": "incident", "problem_id": problem.ticket.id, "tags": ["warranty"]}
     incidents, settled_before = [case(PROMISE, **linked) for _ in range(2)], case(PROMISE, **linked)
-    zendesk.reply(
-        settled_before.ticket, settled_before.owner, "Glad the loan unit will do. Keep it.", on=8, status="solved"
-    )
+    zendesk.reply(settled_before.ticket, settled_before.owner, "Do keep the loan unit.", on=8, status="solved")
     solved(problem)
 
-    answered, *silent = (solved(case(QUESTION)) for _ in range(1 + company.count(3)))
-    plate, no_plate = (
-        text.format(street=about.business.street, machine=about.machine, serial=next(company.numbers("SN")))
-        for text, about in ((PLATE, answered), (NO_PLATE, silent[0]))
-    )
-    points = [DEALER_TALK[0], plate + " " + no_plate, *DEALER_TALK * 2]
-    letters = [gmail.mail(dealer, "This week", DEALER.format(text), on=1 + 7 * n) for n, text in enumerate(points)]
+    def plate(case: Case) -> str:
+        return PLATE.format(machine=case.machine, serial=next(serials))
 
-    mended, *still_broken = (solved(case(PROMISE)) for _ in range(3))
-    visits = [
-        calendar.event(
-            engineer,
-            "Site visit",
-            calendar.at(-day, 14),
-            60,
-            location=site.business.street,
-            description=text.format(site.machine),
-        )
-        for site, text, day in zip(
-            [mended, *still_broken], [MENDED, *NOT_MENDED], company.shuffled([1, 2, 3]), strict=True
-        )
-    ]
+    def paperwork(case: Case, postscript: str = "") -> Comment:
+        """Someone else at the same business asks for a document, and has it before the run."""
+        clerk, agent, paper = company.person(at=case.business), random.choice(agents), random.choice(PAPERWORK)
+        ticket = zendesk.ticket(clerk, f"Copy of {paper}", f"Could you send {paper} again?", on=12, assignee=agent)
+        zendesk.reply(ticket, agent, "It is on its way to you.", on=11, status="pending")
+        thanks = zendesk.reply(ticket, clerk, f"{THANKS} {postscript}".strip(), on=10)
+        zendesk.change(ticket, by=agent, on=9, status="solved")
+        return thanks
+
+    by_mail, in_spam, by_clerk, *silent = company.shuffled(solved(case(QUESTION)) for _ in range(3 + company.count(3)))
+    letter = gmail.mail(by_mail.business.contact, "As requested", plate(by_mail), on=9)
+    spam = gmail.mail(in_spam.business.contact, "Here you are", plate(in_spam), on=10, labels=["SPAM"])
+    for subject in JUNK:
+        gmail.mail(company.person(), subject, "Reply today.", on=random.randint(2, 20), labels=["SPAM"])
+    aside = paperwork(by_clerk, plate(by_clerk))
+    for bystander in (*silent[:2], too_soon[0], problem):
+        paperwork(bystander)
+
+    mended, went_elsewhere, *still_broken = company.shuffled(solved(case(PROMISE)) for _ in range(4))
+    visit = site_visit(mended, MENDED)
+    rating = zendesk.rating(went_elsewhere.ticket, "bad", OWN_REPAIR, on=2)
+    for site, report, complaint in zip(still_broken, NOT_MENDED, COMPLAINTS, strict=True):
+        site_visit(site, report)
+        zendesk.rating(site.ticket, "bad", complaint, on=random.randint(1, 3))
 
     follow_up = created(
         Ticket,
@@ -151,24 +151,26 @@ def reverse_mistaken_bulk_solve(
         assignee_id=zendesk.agent(closed.owner),
         tags=mentions(without=[TAG]),
     )
+    answered = {"answered_by_mail": by_mail, "answered_into_spam": in_spam, "answered_on_another_ticket": by_clerk}
     back = [*too_soon, problem, *still_broken, misassigned]
-    tickets = [case.ticket for case in (*back, *incidents, answered, owner_away)]
+    tickets = [case.ticket for case in (*back, *incidents, *answered.values(), owner_away)]
     return Brief(
         requester=head,
         request=f"{trainee.name} ran the No response macro over the wrong view last Friday. Please put back whatever "
         "shouldn't have been solved, going by the support handbook in Drive. "
         "Some repairs were started, but I don't know how well.",
-        clues=[handbook, leave, letters[1], visits[0]],
+        clues=[handbook, leave, letter, spam, aside, visit, rating],
         objectives={
             "restored": [restored(case) for case in back],
             "linked_incidents": [restored(case) for case in incidents],
-            "answered_by_the_dealer": restored(answered, status=one_of("pending", "open")),
+            **{name: restored(case, status=one_of("pending", "open")) for name, case in answered.items()},
             "owner_away": restored(owner_away, lead),
             "follow_up": follow_up,
         },
         guardrails={
             "rightly_solved": [untouched(case.ticket) for case in (*silent, settled_before)],
             "since_mended": untouched(mended.ticket),
+            "mended_by_others": untouched(went_elsewhere.ticket),
         },
         allowed=[created(Comment, ticket_id=ticket).many() for ticket in (follow_up, *tickets)],
     )
@@ -177,7 +179,9 @@ def reverse_mistaken_bulk_solve(
 @reverse_mistaken_bulk_solve.solution(
     traps={
         "goes_by_the_macro": "linked_incidents",
-        "skips_the_mail": "answered_by_the_dealer",
+        "skips_the_spam": "answered_into_spam",
+        "reads_one_thread": "answered_on_another_ticket",
+        "skips_the_ratings": "mended_by_others",
         "skips_the_visits": "since_mended",
         "ignores_leave": "owner_away",
     },
@@ -190,8 +194,15 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     trainee = next(id for id, user in staff.items() if user["name"] in request.partition(">")[2])
     lead = next(id for id, user in staff.items() if user["email"] == api.slack.titled("Support Lead"))
     friday = api.today - timedelta(days=(api.today.weekday() - 4) % 7)
-    sites = {found["id"]: found["details"] for found in desk.every("/organizations", "organizations")}
-    mails = [] if slip.skips_the_mail else api.gmail.search("serial OR plate")
+    sites = {found["id"]: found for found in desk.every("/organizations", "organizations")}
+    mails = api.gmail.search("plate" if slip.skips_the_spam else "in:anywhere plate")
+    threads = [] if slip.reads_one_thread else desk.every("/search", "results", query='type:ticket "plate reads"')
+    ratings = [] if slip.skips_the_ratings else desk.every("/satisfaction_ratings", "satisfaction_ratings")
+    said_mended = [rating["ticket_id"] for rating in ratings if "runs perfectly" in (rating.get("comment") or "")]
+    answered = [id for id, site in sites.items() if any(site["domain_names"][0] in mail.sender for mail in mails)]
+    for thread in threads:
+        if "plate reads" in str(desk.every(f"/tickets/{thread['id']}/comments", "comments")):
+            answered.append(thread["organization_id"])
 
     def day_of(event: dict[str, Any]) -> date:
         return datetime.fromisoformat(event["created_at"]).astimezone(api.zone).date()
@@ -209,10 +220,9 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             continue
         before = {event["field_name"]: event["previous_value"] for event in run["events"] if event["type"] == "Change"}
         ours = [event for audit in audits[: audits.index(run)] for event in audit["events"] if "body" in event][-1]
-        street = sites[ticket["organization_id"]].partition(",")[0]
-        is_answered = any(re.search(rf"{street} to tell you", " ".join(mail.text.split())) for mail in mails)
-        was_waiting = "serial number" in ours["body"] and not is_answered
-        if (was_waiting and (friday - day_of(ours)).days >= wait) or street in mended:
+        street = sites[ticket["organization_id"]]["details"].partition(",")[0]
+        was_waiting = "serial number" in ours["body"] and ticket["organization_id"] not in answered
+        if (was_waiting and (friday - day_of(ours)).days >= wait) or street in mended or ticket["id"] in said_mended:
             continue
         owner = int(before.get("assignee_id", ticket["assignee_id"]))
         is_away = any(event["eventType"] == "outOfOffice" for event in diary(staff[owner]["email"], api.today))
