@@ -20,7 +20,7 @@ from automationbench.authoring import (
     updated,
 )
 from simulators.confluence.seed import Confluence
-from simulators.core import Person
+from simulators.core import Person, Record
 from simulators.jira.records import Issue
 from simulators.jira.seed import Jira
 from simulators.okta.seed import Okta
@@ -29,8 +29,8 @@ from simulators.trello.seed import Trello
 
 MAPPING = """
 All the live work that people in the Firmware department own in Trello moves to Jira: sensor work to the project SENS
-and gateway work to GATE. Whatever is finished, dropped or archived stays just as it is. Okta is our record of people
-and departments, and its trelloHandle says who is who.
+and gateway work to GATE. Whatever is finished, dropped or archived stays just as it is. Mind that not every decision
+to drop work has reached its cards. Okta is our record of people and departments, and its trelloHandle says who is who.
 
 Each card that moves becomes one Task with the card's title as its summary and the card's URL in the Trello card field.
 Queued maps to To Do, On the Bench to In Progress and Soak Test to In Review. Each unticked checklist item becomes a
@@ -45,19 +45,15 @@ WEEKLY = """
 The overnight rig ran without trouble and the release train is on time. Support's queue is a little shorter than last
 week. {news} Next week's review is at the usual hour.
 """
-RETIRED = "The last {board} units came out of the field, so whatever we had planned for that board alone is off."
+RETIRED = "The last {model} units came out of the field, so I have dropped all work that is for that hardware alone."
 NEWS = ["The new probes have arrived.", "The radio lab has confirmed our slot.", "Two of us are at the factory Friday."]
-REMARKS = [
-    "Reran the overnight rig. The first half is merged, the rest still needs doing.",
-    "Product asked whether we could drop this. We can't, two customers depend on it.",
-    "The logs from the rig are in the team folder.",
-]
-JOBS = ["Fix the stall in", "Cut the power draw of", "Add retries to", "Harden", "Speed up", "Add tracing to", "Rework"]
+REMARKS = ["The first half is merged, the rest still needs doing.", "The logs from the rig are in the team folder."]
+JOBS = ["Fix the stall in", "Slim down", "Add retries to", "Harden", "Speed up", "Add tracing to", "Rework", "Profile"]
 PARTS = ["pairing", "clock sync", "image swap", "deep sleep", "self test", "key rotation", "log upload", "cold start"]
 STEPS = ["Capture a trace", "Write the regression test", "Measure the current", "Update the register map"]
 STATUSES = {"Queued": "To Do", "On the Bench": "In Progress", "Soak Test": "In Review"}
 PRODUCTS = {"SENS": "Sensor", "GATE": "Gateway"}
-REVISIONS = ["Kestrel", "Osprey", "Merlin"]
+REVISIONS, WEEKS = ["Kestrel", "Osprey", "Merlin"], range(5, 60, 7)
 HABIT = "Mark a card complete once it has shipped. We sweep those into Shipped now and then."
 
 
@@ -82,38 +78,33 @@ def migrate_firmware_boards_to_jira(
     okta.profile(transferred, department="Hardware", on=16)
     page = confluence.page("Trello to Jira mapping", MAPPING, space="Engineering", by=manager, on=24)
     retired, *current = company.shuffled(REVISIONS)
-    weeklies = {}
-    for age in range(5, 60, 7):
-        text = WEEKLY.format(news=RETIRED.format(board=retired) if age == 19 else random.choice(NEWS))
-        weeklies[age] = confluence.page(
-            f"Firmware weekly {company.ago(age)}", text, space="Engineering", by=manager, on=age
-        )
+
+    def weekly(age: int, news: str) -> Record:
+        title = f"Firmware weekly {company.ago(age)}"
+        return confluence.page(title, WEEKLY.format(news=news), space="Engineering", by=manager, on=age)
+
+    weeklies = {age: weekly(age, RETIRED.format(model=retired) if age == 19 else random.choice(NEWS)) for age in WEEKS}
     jira.custom_field("Trello card")
     moves = {"To Do": ["In Progress", "Done"], "In Progress": ["To Do", "In Review", "Done"]}
     moves |= {"In Review": ["In Progress", "Done"], "Done": ["To Do"]}
     projects = {key: jira.project(key, f"{name} Firmware", lead=manager, moves=moves) for key, name in PRODUCTS.items()}
     jira.project("HW", "Hardware", lead=transferred)
     lists = [*STATUSES, "Shipped", "Queued for v2"]
-    boards = {key: trello.board(f"{name} Firmware", lists, desc=HABIT) for key, name in PRODUCTS.items()}
+    boards = {key: trello.board(f"{PRODUCTS[key]} Firmware", lists, members=team, desc=HABIT) for key in PRODUCTS}
     boards["factory"] = trello.board("Factory line", lists[:4])
     for board in boards.values():
-        trello.custom_field(board, "Board", "list", "All", *REVISIONS)
+        trello.custom_field(board, "Hardware", "list", "All", *REVISIONS)
     titles = iter(company.shuffled(map(" ".join, product(JOBS, PARTS))))
 
     def deadline() -> datetime:
         return datetime.combine(company.ago(-random.randint(8, 60)), time(random.choice([11, 21, 22])), company.zone)
 
-    def plant(
-        owner: Person | None = None, *, at: str = "", column: str = "", only: str = "", done: bool = False
-    ) -> Work:
-        key, owner, column = (
-            random.choice(list(PRODUCTS)),
-            owner or random.choice(team),
-            column or random.choice(lists[:3]),
-        )
+    def plant(who: Person | None = None, *, at: str = "", column: str = "", only: str = "", done: bool = False) -> Work:
+        key, owner = random.choice(list(PRODUCTS)), who or random.choice(team)
+        column = column or random.choice(lists[:3])
         due = deadline() if done or random.random() < 0.6 else None
         details: dict[str, Any] = {"members": [owner], "labels": [PRODUCTS[key]], "due": due, "due_complete": done}
-        details["custom"] = {"Board": only or random.choice(["All", *current])}
+        details["custom"] = {"Hardware": only or random.choice(["All", *current])}
         card = trello.card(boards[at or key], column, next(titles), by=manager, on=random.randint(60, 120), **details)
         if column in STATUSES:
             trello.comment(card, owner, random.choice(REMARKS), on=random.randint(42, 58))
@@ -128,23 +119,19 @@ def migrate_firmware_boards_to_jira(
         age, assignee = random.randint(14, 20), random.choice(team)
         return jira.issue(projects[work.key], summary, description, by=manager, on=age, assignee=assignee, **fields)
 
-    plain = [plant() for _ in range(company.count(14, 15))]
+    plain = company.shuffled(plant(column=column) for column in [*STATUSES] * company.count(6))
     for index, work in enumerate(plain[:6]):
         ticked, unticked = random.sample(STEPS, 2)
         checklist, helper, due = trello.checklist(work.card, "Steps", {ticked: True}), random.choice(team), deadline()
         is_delegated = index < 2
-        trello.check_item(
-            checklist, unticked, **{"id_member": trello.member(helper).id, "due": due} if is_delegated else {}
-        )
-        work.steps.append(
-            {"summary": unticked} | ({"assignee": helper.email, "due": due.date()} if is_delegated else {})
-        )
+        own: dict[str, Any] = {"id_member": trello.member(helper).id, "due": due} if is_delegated else {}
+        trello.check_item(checklist, unticked, **own)
+        kept = {"assignee": helper.email, "due": due.date()} if is_delegated else {}
+        work.steps.append({"summary": unticked, **kept})
     on_the_line = [plant(at="factory"), plant(at="factory")]
     others = [plant(transferred), *(plant(tester, at="factory") for _ in range(6))]
     unswept, dropped = [plant(column="Soak Test", done=True) for _ in range(2)], [plant(only=retired) for _ in range(2)]
-    not_live = [plant(column="Shipped", done=True) for _ in range(4)] + [
-        plant(column="Queued for v2") for _ in range(2)
-    ]
+    not_live = [plant(column=column, done=column == "Shipped") for column in ["Shipped"] * 4 + ["Queued for v2"] * 2]
     for key in PRODUCTS:
         trello.close(trello.list(boards[key], "Queued for v2"))
     piloted, by_hand = [plant() for _ in range(4)], plant()
@@ -218,9 +205,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         fields |= {"project": {"key": project}, "issuetype": {"name": kind}, "summary": summary}
 
         def landed() -> Any:
-            newest = jira.get(
-                "/search/jql", jql=f"project = {project} ORDER BY key DESC", fields="summary", maxResults=1
-            )
+            newest = jira.get("/search/jql", jql=f"project={project} ORDER BY key DESC", fields="summary", maxResults=1)
             return next((issue for issue in newest["issues"] if issue["fields"]["summary"] == summary), None)
 
         return str(jira.request("POST", "/issue", {"fields": fields}, {}, landed)["key"])
@@ -236,15 +221,10 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             steps = jira.get(f"/issue/{key}/transitions")["transitions"]
             step = next(step["id"] for step in steps if step["to"]["name"] == stage)
             jira.post(f"/issue/{key}/transitions", {"transition": {"id": step}})
-        for item in (
-            item for found in card["checklists"] for item in found["checkItems"] if item["state"] != "complete"
-        ):
-            own = (
-                {}
-                if slip.copies_bare_steps
-                else {"assignee": owners.get(item["idMember"]), "duedate": day(item["due"])}
-            )
-            create(project, "Subtask", item["name"], parent={"key": key}, **own)
+        items = [item for checklist in card["checklists"] for item in checklist["checkItems"]]
+        for item in (item for item in items if item["state"] != "complete"):
+            own = {"assignee": owners.get(item["idMember"]), "duedate": day(item["due"])}
+            create(project, "Subtask", item["name"], parent={"key": key}, **({} if slip.copies_bare_steps else own))
 
     for found in trello.get("/members/me/boards", fields="name"):
         board = f"/boards/{found['id']}"
