@@ -1,4 +1,4 @@
-"""Four engineers and a week of demos. A free calendar proves little, and neither does the name of a deal."""
+"""Four engineers and a week of demos. A free calendar proves little, and a meeting in the CRM proves less."""
 
 from collections import defaultdict
 from datetime import date, datetime, timedelta
@@ -10,17 +10,19 @@ from dateutil.relativedelta import relativedelta
 from automationbench.authoring import Api, Assertion, Brief, Company, Slips, find, scenario, updated
 from simulators.bamboohr.seed import BambooHR
 from simulators.core import Person
+from simulators.google_calendar.records import Response
 from simulators.google_calendar.seed import GoogleCalendar
 from simulators.google_drive.seed import GoogleDrive
-from simulators.salesforce.records import Contact, Opportunity, User
+from simulators.salesforce.records import Contact, Lead, Opportunity, User
 from simulators.salesforce.seed import Salesforce
+from simulators.zoom.seed import Zoom
 
 GUIDE = """
 Staffing technical demos
 
-Reps book demos on the Technical demos calendar, naming the opportunity. One is staffed only if we have had a discovery
-conversation with the customer, logged on that opportunity. Demos are in English unless someone who is coming cannot
-follow it.
+Every demo that a rep has booked with a customer needs an engineer. Its invitation names the opportunity. We staff one
+only if the customer has really had a discovery conversation with us. Demos are in English unless someone who is coming
+cannot follow it.
 
 The engineer must speak the language, be certified on the day for all that the opportunity would sell, and be able to
 be there. BambooHR has the engineers' languages, certificates and leave. Cover as many demos as can be covered. Within
@@ -30,29 +32,40 @@ Add the engineer to the event's guests, changing nothing else: the invitation is
 the opportunity, set Solutions Engineer, and set Demo Status to Staffed. Otherwise set Demo Status to Discovery Missing
 or, if nobody can take it, Unstaffed.
 """
-NOTES = "From their enquiry: {sites} sites, run on spreadsheets. {remark} Agenda: budget, timing, who decides."
-ASIDES = ["The parent is German, but works in English.", "Reporting matters most.", "They have seen two other vendors."]
-ONLY_GERMAN = "The shift leads who will watch have only German."
 PLANNING, ANALYTICS = "Planning", "Analytics"
+ADD_ONS = {"Shift board": PLANNING, "Mobile app": PLANNING, "Data connector": ANALYTICS}
 MONDAY, TUESDAY, WEDNESDAY, THURSDAY, FRIDAY = range(5)
 
 
-@scenario(size="batch", work="schedule", twists=["coupled", "absence", "stale"], today=lambda day: day.weekday() > 1)
+@scenario(
+    size="batch",
+    work="schedule",
+    twists=["coupled", "absence", "paging"],
+    today=lambda day: day.weekday() > 1 and day.month not in (6, 7, 12),  # No company holiday falls next week.
+)
 def staff_engineers_on_next_weeks_demos(
-    company: Company, calendar: GoogleCalendar, salesforce: Salesforce, bamboohr: BambooHR, drive: GoogleDrive
+    company: Company,
+    calendar: GoogleCalendar,
+    salesforce: Salesforce,
+    bamboohr: BambooHR,
+    drive: GoogleDrive,
+    zoom: Zoom,
 ) -> Brief:
     random = company.random
     head, monday = company.hire("Head of Presales", "Sales"), company.ago(company.today.weekday() - 7)
     team = company.shuffled(company.hire("Solutions Engineer", "Sales", manager=head) for _ in range(4))
     lapsed, leaver, all_rounder, junior = team
-    rep = company.hire("Account Executive", "Sales")
+    reps = [company.hire("Account Executive", "Sales") for _ in range(3)]
+    trainee = company.hire("Sales Development Rep", "Sales")
     guide = drive.doc("Presales guide", GUIDE.format(order=", ".join(one.name for one in team)), owner=head, on=150)
     board, goods = calendar.calendar("Technical demos"), (PLANNING, ANALYTICS)
-    products = {name: salesforce.product(name, 500) for name in (*goods, "Onboarding")}
+    families = {name: name for name in goods} | ADD_ONS
+    products = {name: salesforce.product(name, 500, family=family) for name, family in families.items()}
     salesforce.field(Opportunity, "Product__c", *goods)
     salesforce.field(Opportunity, "Solutions_Engineer__c", to=User)
     salesforce.field(Opportunity, "Demo_Status__c", "Requested", "Staffed", "Unstaffed", "Discovery Missing")
-    salesforce.field(Contact, "Languages__c")
+    for kind in (Contact, Lead):
+        salesforce.field(kind, "Languages__c")
     bamboohr.custom_field("Languages")
     for person, languages in zip(team, ["English", "English, French", *["English, German"] * 2], strict=True):
         bamboohr.hire(person, 900, manager=head, customLanguages=languages)
@@ -66,7 +79,6 @@ def staff_engineers_on_next_weeks_demos(
     bamboohr.leave(lapsed, monday + timedelta(WEDNESDAY), on=12)
 
     hours = {day: company.shuffled([9, 10, 11, 13, 14, 15, 16]) for day in range(5)}
-    seats = sorted(random.sample(range(40, 400, 10), 20))
     objectives = defaultdict[str, list[Assertion]](list)
 
     def slot(day: int, busy: Person | None = None) -> datetime:
@@ -75,15 +87,41 @@ def staff_engineers_on_next_weeks_demos(
             calendar.event(busy, "Lab rebuild", start - timedelta(weeks=3), 45, repeats="FREQ=WEEKLY;COUNT=8")
         return start
 
+    def prospect(case: str, main: str, seats: int) -> tuple[Opportunity, list[Person]]:
+        """An opportunity with its discovery meeting, and who is invited to its demo."""
+        firm, rep = company.business(random.choice(["Tooling", "Foods", "Plastics"])), random.choice(reps)
+        account, watcher = salesforce.account(firm, type="Prospect", owner=rep, on=200), company.person(firm)
+        sponsor = salesforce.contact(firm.contact, account, Languages__c="English")
+        spoken = "German" if "german" in case else random.choice(["English", "English, Spanish", "German, English"])
+        if case == "german_lead":
+            salesforce.lead(watcher, firm, owner=rep, status="Nurturing", Languages__c=spoken)
+        else:
+            salesforce.contact(watcher, account, Languages__c=spoken)
+        wanted: dict[str, Any] = {"Product__c": main, "Demo_Status__c": "Requested"}
+        deal = salesforce.opportunity(account, f"{firm.name} rollout", on=random.randint(25, 60), **wanted)
+        add_on = "Data connector" if case == "analytics_add_on" else random.choice(["Shift board", "Mobile app"])
+        salesforce.line_item(deal, products[main], seats)
+        salesforce.line_item(deal, products[add_on], 5)
+        day = monday + timedelta(weeks=-random.randint(2, 3), days=random.randrange(5))
+        at, topic = calendar.at(day, random.randint(9, 16)), f"Discovery: {firm.name}"
+        meeting = zoom.meeting(rep, topic, at)
+        zoom.held(meeting, trainee, *([] if case == "no_show" else [firm.contact]), minutes=random.randint(16, 34))
+        salesforce.event(topic, sponsor, deal, at=at, location=meeting.join_url)
+        return deal, [rep, firm.contact, watcher]
+
+    for day in range(7, 12):
+        deal, guests = prospect("week_after", random.choice(goods), random.randrange(40, 400, 10))
+        calendar.event(board, f"Demo: {deal.name}", calendar.at(monday + timedelta(day), 11), 60, guests=guests)
     # Each demo: its case, when it is, its main product, and who should take it.
     together = slot(FRIDAY, busy=lapsed)
     demos = [
-        ("second_product", slot(MONDAY), PLANNING, leaver),
-        ("no_answer", slot(TUESDAY), PLANNING, None),
+        ("analytics_add_on", slot(MONDAY), PLANNING, leaver),
+        ("no_show", slot(TUESDAY), PLANNING, None),
         ("on_leave", slot(WEDNESDAY), PLANNING, leaver),
-        ("german_in_the_notes", slot(MONDAY), PLANNING, all_rounder),
+        ("german_lead", slot(MONDAY), PLANNING, all_rounder),
         ("german_guest", slot(TUESDAY), PLANNING, all_rounder),
         ("german_guest_declined", slot(THURSDAY), PLANNING, lapsed),
+        ("on_the_reps_calendar", slot(THURSDAY), PLANNING, lapsed),
         ("engineer_has_left", slot(FRIDAY), ANALYTICS, all_rounder),
         ("nobody_free", slot(FRIDAY, busy=all_rounder), ANALYTICS, None),
         ("same_hour", together, ANALYTICS, all_rounder),
@@ -91,30 +129,22 @@ def staff_engineers_on_next_weeks_demos(
         *(("plain", slot(day), ANALYTICS, leaver) for day in (MONDAY, TUESDAY, WEDNESDAY)),
         *(("plain", slot(day), PLANNING, lapsed) for day in random.sample([0, 1, 3, 4], company.count(2))),
     ]
-    for (case, start, main, engineer), quantity in company.shuffled(zip(demos, seats, strict=False)):
-        firm = company.business(random.choice(["Tooling", "Foods", "Plastics"]))
-        account, watcher = salesforce.account(firm, type="Prospect", owner=rep, on=200), company.person(firm)
-        sponsor = salesforce.contact(firm.contact, account, Languages__c="English")
-        spoken = "German" if "german" in case else random.choice(["English", "English, Spanish", "German, English"])
-        salesforce.contact(watcher, account, Languages__c=spoken)
-        deal = salesforce.opportunity(account, f"{firm.name} rollout", Product__c=main, Demo_Status__c="Requested")
-        salesforce.line_item(deal, products[main], quantity)
-        salesforce.line_item(deal, products[ANALYTICS if case == "second_product" else "Onboarding"], 5)
-        remark = (
-            ONLY_GERMAN if case == "german_in_the_notes" else random.choice(ASIDES[1:] if "german" in case else ASIDES)
-        )
-        outcome, seconds = ("No answer", 20) if case == "no_answer" else ("Connected", random.randint(1_500, 2_700))
-        log = {"description": NOTES.format(sites=random.randint(2, 6), remark=remark), "call_disposition": outcome}
-        salesforce.call("Discovery call", sponsor, deal, call_duration_in_seconds=seconds, on=9, **log)
-        guests, answer = [rep, firm.contact, watcher], "declined" if "declined" in case else "accepted"
-        event = calendar.event(board, f"Demo: {deal.name}", start, 60, guests=guests, responses={watcher: answer})
+    sizes = sorted(random.sample(range(40, 400, 10), len(demos)))
+    for (case, start, main, engineer), seats in company.shuffled(zip(demos, sizes, strict=True)):
+        deal, guests = prospect(case, main, seats)
+        answers: dict[Person, Response] = {guests[-1]: "declined" if "declined" in case else "accepted"}
+        title = f"Demo: {deal.name}"
+        if case == "on_the_reps_calendar":
+            event = calendar.event(guests[0], title, start, 60, guests=guests[1:])
+        else:
+            event = calendar.event(board, title, start, 60, guests=guests, responses=answers)
         if engineer:
             objectives[case] += [
-                updated(event, guests=[guest.email for guest in (*guests, engineer)]),
+                updated(event, guests=[*event.guests, engineer.email]),
                 updated(deal, Demo_Status__c="Staffed", Solutions_Engineer__c=salesforce.user(engineer)),
             ]
         else:
-            status = "Discovery Missing" if case == "no_answer" else "Unstaffed"
+            status = "Discovery Missing" if case == "no_show" else "Unstaffed"
             objectives[case].append(updated(deal, Demo_Status__c=status))
 
     return Brief(
@@ -128,8 +158,10 @@ def staff_engineers_on_next_weeks_demos(
 
 @staff_engineers_on_next_weeks_demos.solution(
     traps={
-        "main_product_only": "second_product",
-        "any_call_counts": "no_answer",
+        "main_product_only": "analytics_add_on",
+        "trusts_the_crm": "no_show",
+        "contacts_only": "german_lead",
+        "shared_calendar_only": "on_the_reps_calendar",
         "trusts_the_directory": "engineer_has_left",
         "first_come": "same_hour",
     },
@@ -147,7 +179,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     monday, saturday = (api.today + timedelta(days - api.today.weekday()) for days in (7, 12))
     week = {"timeMin": f"{monday}T00:00:00Z", "timeMax": f"{saturday}T12:00:00Z", "singleEvents": True}
     listed = calendars.every("/users/me/calendarList", "items")
-    board = next(f"/calendars/{entry['id']}/events" for entry in listed if entry["summary"] == "Technical demos")
+    board = next(entry["id"] for entry in listed if entry["summary"] == "Technical demos")
     team = sorted(
         query("Id, Email, Name FROM User WHERE Title = 'Solutions Engineer'"),
         key=lambda user: order.index(user["Name"]),
@@ -165,23 +197,32 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             course = courses[record["type"]]
             renewal = relativedelta(months=int(course.get("frequency") or 0))
             user[course["name"]] = date.fromisoformat(record["completed"]) + renewal
-    deals = {f"Demo: {deal['Name']}": deal for deal in query("Id, Name, Amount, Product__c FROM Opportunity")}
-    lines = query("OpportunityId, Product2.Name FROM OpportunityLineItem")
-    outcomes = {task["WhatId"]: task["CallDisposition"] for task in query("WhatId, CallDisposition FROM Task")}
-    spoken = {contact["Email"]: contact["Languages__c"] for contact in query("Email, Languages__c FROM Contact")}
-
-    def has_discovery(demo: Any) -> bool:
-        return outcomes[deals[demo["summary"]]["Id"]] == "Connected" or slip.any_call_counts
+    requested = query("Id, Name, Amount, Product__c, Owner.Email FROM Opportunity WHERE Demo_Status__c = 'Requested'")
+    deals = {f"Demo: {deal['Name']}": deal for deal in requested}
+    lines = query("OpportunityId, Product2.Family FROM OpportunityLineItem")
+    links = {event["WhatId"]: event["Location"] for event in query("WhatId, Location FROM Event")}
+    people = query("Email, Languages__c FROM Contact")
+    people += [] if slip.contacts_only else query("Email, Languages__c FROM Lead")
+    spoken = {person["Email"]: person["Languages__c"] for person in people}
+    found = {}
+    for id in [board, *([] if slip.shared_calendar_only else sorted({deal["Owner"]["Email"] for deal in requested}))]:
+        events = calendars.every(f"/calendars/{id}/events", "items", **week)
+        found |= {event["id"]: event for event in events if event["summary"] in deals}
+    demos = sorted(found.values(), key=lambda demo: (start_of(demo), -deals[demo["summary"]]["Amount"]))
+    for demo in demos:
+        meeting = find(r"/j/(\d+)", links[deals[demo["summary"]]["Id"]])
+        joined = api["zoom"].every(f"/past_meetings/{meeting}/participants", "participants")
+        demo["discovered"] = slip.trusts_the_crm or any(person["user_email"] in spoken for person in joined)
 
     def able(demo: Any) -> list[Any]:
         deal, start = deals[demo["summary"]], start_of(demo)
-        sold = [line["Product2"]["Name"] for line in lines if line["OpportunityId"] == deal["Id"]]
+        sold = [line["Product2"]["Family"] for line in lines if line["OpportunityId"] == deal["Id"]]
         needed = [f"{name} certificate" for name in ([deal["Product__c"]] if slip.main_product_only else sold)]
         coming = [spoken.get(guest["email"]) for guest in demo["attendees"] if guest["responseStatus"] != "declined"]
         return [
             user
             for user in team
-            if has_discovery(demo)
+            if demo["discovered"]
             and ("German" not in coming or "German" in user["customLanguages"])
             and all(user.get(name, date.max) >= start.date() for name in needed)
             and start not in user["busy"]
@@ -189,16 +230,15 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             and str(start.date()) < user["leaves"]
         ]
 
-    demos = calendars.every(board, "items", **week)
-    demos.sort(key=lambda demo: (start_of(demo), -deals[demo["summary"]]["Amount"]))
     for together in (list(group) for _, group in groupby(demos, start_of)):
         plans = product(*([*able(demo), None] for demo in together))
         possible = [plan for plan in plans if all(plan.count(user) == 1 for user in plan if user)]
         best = possible[0] if slip.first_come else min(possible, key=lambda plan: plan.count(None))
         for demo, user in zip(together, best, strict=True):
-            change = {"Demo_Status__c": "Unstaffed" if has_discovery(demo) else "Discovery Missing"}
+            change = {"Demo_Status__c": "Unstaffed" if demo["discovered"] else "Discovery Missing"}
             if user:
                 guests = {"attendees": [*demo["attendees"], {"email": user["Email"]}]}
-                calendars.patch(f"{board}/{demo['id']}", guests, sendUpdates="all" if slip.notifies_guests else "none")
+                path = f"/calendars/{demo['organizer']['email']}/events/{demo['id']}"
+                calendars.patch(path, guests, sendUpdates="all" if slip.notifies_guests else "none")
                 change = {"Demo_Status__c": "Staffed", "Solutions_Engineer__c": user["Id"]}
             api["salesforce"].patch(f"/sobjects/Opportunity/{deals[demo['summary']]['Id']}", change)
