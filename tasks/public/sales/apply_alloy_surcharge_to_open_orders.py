@@ -1,19 +1,18 @@
 """A stockholder passes on the price of nickel. The yard knows an order by its load, and the customer by its PO."""
 
-import re
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
-from dateutil.parser import parse
-from dateutil.relativedelta import relativedelta
+from dateutil.relativedelta import MO, relativedelta
 
 from automationbench.authoring import Api, Brief, Company, Slips, cents, created, dollars, find, scenario, untouched
 from simulators.gmail.seed import Gmail
+from simulators.google_calendar.seed import GoogleCalendar
 from simulators.google_drive.seed import GoogleDrive
 from simulators.google_sheets.seed import GoogleSheets
-from simulators.salesforce.records import Account, Opportunity, OpportunityLineItem
+from simulators.salesforce.records import Account, Asset, Opportunity, OpportunityLineItem
 from simulators.salesforce.seed import Salesforce
 from simulators.slack.seed import Slack
 
@@ -24,7 +23,7 @@ Orders are won opportunities in Salesforce. The Mill planning workbook holds the
 shipping plan. Orders and plan are as first entered: we charge for what is really going to leave the yard, and when.
 
 The surcharge on an order is the weight of our own metal in it, times each grade's nickel share, times the amount by
-which the index exceeds the base. The base is ${base:,} a tonne unless a supply agreement in this folder says otherwise,
+which the index exceeds the base. The base is ${base:,} a tonne unless the customer has agreed another with us,
 and the index is that of two months before the month of shipment. Round only the order's total, to the nearest cent.
 
 Give the order one Alloy Surcharge line, of quantity 1. Leave its other lines, and orders that ship in other months,
@@ -34,20 +33,21 @@ AGREEMENT = """
 Supply agreement between {us} and {firm} (the Buyer, which here includes any company that it owns).
 
 1. Goods are delivered to the Buyer's works, and risk passes on unloading. Mill certificates travel with each load.
-2. Payment is due in 45 days. For a month in which we ship the Buyer at least {least:,} kg, the alloy base on all of it
-is ${base:,} a tonne. Packing is charged at cost.
+2. For a month in which we ship the Buyer at least {least:,} kg, the alloy base on all of it is ${base:,} a tonne.
 """
 BOOKING = (
-    "Hello,\n\nThank you for your bookings. Our drivers will need the usual half hour to load, and a forklift to hand. "
-    "Please have the certificates in the cab. {news} Rates are as quoted.\n\nTraffic office"
+    "Hello,\n\nOur drivers will come at the times that you have booked, and will need a forklift to hand. "
+    "{news} Rates are as quoted.\n\nTraffic office"
 )
-AS_BOOKED = ["Load {0} will be on a flatbed.", "Load {0} will be a morning pickup.", "Load {0} needs a second strap."]
+AS_BOOKED = ["Load {0} will be on a flatbed.", "Load {0} has a new driver.", "Load {0} needs a second strap."]
 MOVED = "Load {0} will be picked up on {1:%B %d, %Y}, as your yard has agreed."
-REPLANNED = "The saw has a gap, so {0} now goes on {1:%B %d, %Y}. Customer and carrier are both happy."
-BOUGHT_IN = "Booked in {kg:,} kg of {name} from {mill}. Certs are fine. Ours, for {use}."
-FREE_ISSUE = "Booked in {kg:,} kg of {name} from {mill}. Certs are fine. The customer's own, all to go into their {po}."
+BOUGHT_IN = "Booked in {kg:,} kg of {name} from {mill}. Certs are fine. Ours, for stock."
+SENT_IN = "Booked in {kg:,} kg of {name} that the customer sent for their {po}. Logged on their account."
+FREE_ISSUE = "Free issue, held at our yard. All of it goes into {0}."
 CUT = "Our drawings have changed. Could you make the {name} on {po} {kg:,} kg?"
 AGREED, REFUSED = "Checked with the saw shop, and that is fine.", "Checked with the saw shop, and it is already cut."
+TERMS = ["Payment is due in 45 days.", "Packing is charged at cost.", "Mill certificates travel with each load."]
+OWN_BASE = "The alloy base is ${0:,} a tonne."
 SHARES = {"304": Decimal("0.081"), "316": Decimal("0.102"), "310": Decimal("0.195")}
 GOODS = {"Round bar": "304", "Tube": "316", "Furnace plate": "310", "Wire coil": "316"}
 
@@ -58,13 +58,20 @@ class Order:
     account: Account
     po: str
     load: str
+    ships: date
     kilograms: dict[str, int]
     """Of our own metal that will ship, by product."""
 
 
-@scenario(size="batch", work="calculate", twists=["stale", "identity", "coupled"], today=lambda day: 9 < day.day < 25)
+@scenario(size="batch", work="calculate", twists=["stale", "evidence", "coupled"], today=lambda day: 9 < day.day < 25)
 def apply_alloy_surcharge_to_open_orders(
-    company: Company, salesforce: Salesforce, sheets: GoogleSheets, drive: GoogleDrive, gmail: Gmail, slack: Slack
+    company: Company,
+    salesforce: Salesforce,
+    sheets: GoogleSheets,
+    drive: GoogleDrive,
+    gmail: Gmail,
+    slack: Slack,
+    calendar: GoogleCalendar,
 ) -> Brief:
     random, planner, storeman = company.random, company.colleague("Mill Planner"), company.colleague("Storekeeper")
     month, base = company.today + relativedelta(months=1, day=1), random.randrange(14_000, 15_000, 100)
@@ -75,12 +82,22 @@ def apply_alloy_surcharge_to_open_orders(
     sheets.tab(workbook, "Nickel", ["Month", "USD a tonne"], figures)
     sheets.tab(workbook, "Grades", ["Grade", "Nickel %"], [[grade, share * 100] for grade, share in SHARES.items()])
     products = {name: salesforce.product(name, 7, family=GOODS[name], description="By the kg.") for name in GOODS}
-    surcharge, plan = salesforce.product("Alloy Surcharge", 0), list[list[Any]]()
+    surcharge, orders = salesforce.product("Alloy Surcharge", 0), list[Order]()
     salesforce.field(Opportunity, "Customer_PO__c")
     numbers, pos, loads = company.numbers("SO-"), company.numbers("PO-"), company.numbers("L")
 
-    def buyer(parent: Account | None = None) -> Account:
-        return salesforce.account(company.business(random.choice(["Pumps", "Boilers"])), on=700, parent=parent)
+    better_base, own_base = (base + more for more in random.sample(range(800, 1_500, 50), 2))
+
+    def workday(days: int) -> date:
+        day = month + timedelta(days)
+        return day + relativedelta(weekday=MO) if day.weekday() > 4 else day
+
+    def buyer(parent: Account | None = None, terms: str = "") -> Account:
+        account = salesforce.account(company.business(random.choice(["Pumps", "Boilers"])), on=700, parent=parent)
+        salesforce.contract(
+            account, company.ago(random.randint(90, 250)), 24, special_terms=terms or random.choice(TERMS)
+        )
+        return account
 
     def order(account: Account, day: int = 0) -> Order:
         number, po, load, age = next(numbers), next(pos), next(loads), random.randint(25, 50)
@@ -88,35 +105,45 @@ def apply_alloy_surcharge_to_open_orders(
         weights = {name: random.randrange(1_500, 4_000, 100) for name in random.sample(list(GOODS), 2)}
         for name, weight in weights.items():
             salesforce.line_item(deal, products[name], weight)
-        plan.append([number, account.name, load, month + timedelta(days=day or random.randint(1, 20))])
-        return Order(deal, account, po, load, weights)
+        orders.append(Order(deal, account, po, load, workday(day or random.randint(4, 20)), weights))
+        return orders[-1]
 
     short, enough = buyer(), buyer()
-    tier_lost, slipped = order(short), order(buyer(short), 26)
+    tier_lost, slipped = order(short), order(buyer(short), 24)
     tier_kept = [order(enough), order(buyer(enough))]
-    pulled_in, free_issue, cut, uncut = order(buyer(), 34), order(buyer()), order(buyer()), order(buyer())
-    plain, later = [order(buyer()) for _ in range(company.count(3, 4))], [order(buyer(), day) for day in (33, 38)]
+    on_contract, pulled_in = order(buyer(terms=OWN_BASE.format(own_base))), order(buyer(), 34)
+    postponed, announced, unannounced, cut, uncut = (order(buyer()) for _ in range(5))
+    plain, later = [order(buyer()) for _ in range(company.count(4, 5))], [order(buyer(), day) for day in (33, 38)]
+    plan = [(one.deal.name, one.account.name, one.load, one.ships) for one in orders]
     sheets.tab(workbook, "Shipments", ["Order", "Customer", "Load", "Ships"], sorted(plan))
-    better_base = base + random.randrange(800, 1_500, 50)
-    for account, orders in ((short, [tier_lost, slipped]), (enough, tier_kept)):
-        least = sum(sum(one.kilograms.values()) for one in orders) // 1_000 * 1_000 - 1_000
+    for account, group in ((short, [tier_lost, slipped]), (enough, tier_kept)):
+        least = sum(sum(one.kilograms.values()) for one in group) // 1_000 * 1_000 - 1_000
         text = AGREEMENT.format(us=company.name, firm=account.name, least=least, base=better_base)
-        drive.file(f"Supply agreement {account.name}.pdf", text, folder=folder, on=random.randint(100, 300))
+        drive.file(f"Supply agreement {account.name}.pdf", text, folder=folder, on=random.randint(40, 80))
 
-    carrier = company.business("Haulage").contact
-    news = [random.choice(AS_BOOKED).format(one.load) for one in (tier_lost, *tier_kept, free_issue, cut, *plain)]
-    news += [MOVED.format(uncut.load, month + timedelta(22)), MOVED.format(slipped.load, month + timedelta(35))]
-    *_, delay = [gmail.mail(carrier, "Bookings", BOOKING.format(news=line), on=random.randint(2, 20)) for line in news]
-    drive.comment(workbook, planner, REPLANNED.format(plain[0].load, month + timedelta(21)), on=6)
-    advance = drive.comment(workbook, planner, REPLANNED.format(pulled_in.load, month + timedelta(25)), on=4)
+    # The bay's calendar has all three moves. The carrier happens to mention one.
+    bay, carrier = calendar.calendar("Loading bay", "Pickups as booked with carriers."), company.business("Haulage")
+    moves = {slipped.load: workday(35), pulled_in.load: workday(23), postponed.load: workday(36)}
+    for one in orders:
+        hour = random.randint(7, 15)
+        pickup = calendar.event(bay, f"Pickup {one.load}", calendar.at(one.ships, hour), creator=planner.email, on=24)
+        if one.load in moves:
+            calendar.change(pickup, start=calendar.at(moves[one.load], hour), on=random.randint(8, 12))
+    news = [random.choice(AS_BOOKED).format(one.load) for one in (*tier_kept, cut, *plain)]
+    for note in (*news, MOVED.format(postponed.load, moves[postponed.load])):
+        gmail.mail(carrier.contact, "Bookings", BOOKING.format(news=note), on=random.randint(2, 7))
 
     yard, mill = slack.channel("yard", storeman, planner, joined=False), company.business("Steel").name
-    for use in ["stock"] * 9 + [one.po for one in (cut, *plain)]:
-        booked = {"kg": random.randrange(500, 1_400, 100), "name": random.choice(list(GOODS)), "mill": mill}
-        slack.post(yard, storeman, BOUGHT_IN.format(use=use, **booked), on=random.randint(1, 24))
-    name, theirs = next(iter(free_issue.kilograms)), random.randrange(500, 1_400, 100)
-    delivery = slack.post(yard, storeman, FREE_ISSUE.format(kg=theirs, name=name, mill=mill, po=free_issue.po), on=11)
-    free_issue.kilograms[name] -= theirs
+    for name in random.choices(list(GOODS), k=8):
+        booked = BOUGHT_IN.format(kg=random.randrange(500, 1_400, 100), name=name, mill=mill)
+        slack.post(yard, storeman, booked, on=random.randint(1, 24))
+    for one in (announced, unannounced):
+        name, theirs = next(iter(one.kilograms)), random.randrange(500, 1_400, 100)
+        held: dict[str, Any] = {"account": one.account, "quantity": theirs, "description": FREE_ISSUE.format(one.po)}
+        delivery = salesforce.record(Asset, name=name, product2=products[name], on=11, by=storeman, **held)
+        one.kilograms[name] -= theirs
+        if one is announced:
+            slack.post(yard, storeman, SENT_IN.format(kg=theirs, name=name, po=one.po), on=11)
     for one, answer in ((uncut, REFUSED), (cut, AGREED)):
         name, wanted = next(iter(one.kilograms)), random.randrange(600, 1_400, 100)
         case = salesforce.case(one.account, "Drawings", CUT.format(name=name, po=one.po, kg=wanted), on=12)
@@ -135,25 +162,26 @@ def apply_alloy_surcharge_to_open_orders(
         requester=company.colleague("Controller"),
         request="The new nickel figures are out. Please put the right alloy surcharge on every order that ships next "
         "month. The procedure is in the Pricing folder in Drive.",
-        clues=[delay, advance, delivery, agreement],
+        clues=[delivery, agreement],
         rules=[procedure],
         objectives={
             "as_planned": [line(one) for one in (uncut, *plain)],
             "tier_kept": [line(one, better_base) for one in tier_kept],
             "tier_lost": line(tier_lost),
+            "base_in_the_contract": line(on_contract, own_base),
             "pulled_in": line(pulled_in),
-            "their_own_metal": line(free_issue),
+            "their_own_metal": [line(announced), line(unannounced)],
             "quantity_cut": line(cut),
         },
-        guardrails={"slipped": untouched(slipped.deal), "later": [untouched(one.deal) for one in later]},
+        guardrails={"slipped": untouched(slipped.deal), "later": [untouched(one.deal) for one in (postponed, *later)]},
     )
 
 
 @apply_alloy_surcharge_to_open_orders.solution(
     traps={
-        "skips_the_carrier": "slipped",
+        "trusts_the_plan": "slipped",
         "tiers_by_the_plan": "tier_lost",
-        "skips_the_comments": "pulled_in",
+        "agreements_in_drive_only": "base_in_the_contract",
         "charges_their_metal": "their_own_metal",
         "charges_as_ordered": "quantity_cut",
     }
@@ -171,17 +199,19 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     indices = {row["Month"]: Decimal(row["USD a tonne"]) for row in api.sheets.rows(workbook, "Nickel")}
     plan = api.sheets.rows(workbook, "Shipments")
     planned = {row["Order"]: date.fromisoformat(row["Ships"]) for row in plan}
-    news = [] if slip.skips_the_carrier else [mail.text for mail in api.gmail.search("load")]
-    if not slip.skips_the_comments:
-        news += [row["content"] for row in api.drive.every(f"/files/{workbook['id']}/comments", "comments", fields="*")]
-    moves = [(text, parse(day).date()) for text in news for day in re.findall(r"on (\w+ \d\d, \d{4})", text)]
-    ships = planned | {row["Order"]: day for row in plan for text, day in moves if row["Load"] in text}
+    diaries = api["google_calendar"].every("/users/me/calendarList", "items")
+    bay = next(diary["id"] for diary in diaries if diary["summary"] == "Loading bay")
+    pickups = api["google_calendar"].every(f"/calendars/{bay}/events", "items")
+    booked = {event["summary"].split()[-1]: date.fromisoformat(event["start"]["dateTime"][:10]) for event in pickups}
+    ships = planned if slip.trusts_the_plan else {row["Order"]: booked[row["Load"]] for row in plan}
 
     deals = query("Id, Name, Customer_PO__c, Account.Name, Account.Parent.Name FROM Opportunity WHERE IsWon = true")
     lines = query("OpportunityId, Product2.Name, Product2.Family, Quantity FROM OpportunityLineItem")
     answers = query("CommentBody, Parent.Description FROM CaseComment")
     cuts = [row["Parent"]["Description"] for row in answers if "that is fine" in row["CommentBody"]]
-    theirs = [post.text for post in api.slack.history("yard") if "customer's own" in post.text]
+    theirs = [] if slip.charges_their_metal else query("Name, Quantity, Description FROM Asset")
+    contracts = [] if slip.agreements_in_drive_only else query("Account.Name, SpecialTerms FROM Contract")
+    bases = {row["Account"]["Name"]: row["SpecialTerms"] for row in contracts if "base" in (row["SpecialTerms"] or "")}
     (entry,) = query("Id FROM PricebookEntry WHERE Name = 'Alloy Surcharge'")
 
     def next_month(days: dict[str, date]) -> list[Any]:
@@ -197,9 +227,9 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             for text in [] if slip.charges_as_ordered else cuts:
                 if deal["Customer_PO__c"] in text and product["Name"] in text:
                     kilograms = weight_in(text)
-            for text in [] if slip.charges_their_metal else theirs:
-                if deal["Customer_PO__c"] in text and product["Name"] in text:
-                    kilograms -= weight_in(text)
+            for asset in theirs:
+                if deal["Customer_PO__c"] in asset["Description"] and product["Name"] == asset["Name"]:
+                    kilograms -= int(asset["Quantity"])
             found.append((kilograms, shares[product["Family"]]))
         return found
 
@@ -209,7 +239,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             one for one in next_month(planned if slip.tiers_by_the_plan else ships) if group(one) == group(deal)
         ]
         if not terms or sum(kilograms for one in together for kilograms, _ in metal(one)) < weight_in(terms):
-            terms = texts["Alloy surcharge procedure"]
+            terms = bases.get(group(deal), texts["Alloy surcharge procedure"])
         rise = indices[f"{month - relativedelta(months=2):%B %Y}"] - dollars(terms)
         owed = cents(sum(kilograms * share for kilograms, share in metal(deal)) * rise / 1_000)
         new = {"OpportunityId": deal["Id"], "PricebookEntryId": entry["Id"], "Quantity": 1, "UnitPrice": owed}
