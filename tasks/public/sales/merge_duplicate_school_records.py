@@ -24,22 +24,22 @@ from simulators.google_drive.seed import GoogleDrive
 from simulators.google_sheets.seed import GoogleSheets
 from simulators.hubspot import records
 from simulators.hubspot.seed import HubSpot
-from simulators.slack.seed import Slack
 from simulators.stripe.seed import Stripe
 
 GUIDE = """
 CRM hygiene: schools
 
-One school should be one company in HubSpot. The state's Education Department decides what one school is, and we
-download its register every so often. Find a record there by name and street address. A school that converts is given
-a new entry and is still the same school. One that shuts is not the school that takes its pupils or its building.
+One school should be one company in HubSpot. A record stands for the school that we have really been dealing with
+through it. The state's Education Department decides what one school is, and we download its register every so often.
+A school that converts is given a new entry and is still the same school. One that shuts is not the school that takes
+its pupils or its building.
 
 Billing follows the Stripe customer id on a record, so keep the record whose customer we are still billing. Where
 there is none, keep the one that was created first. It ends with the name and number of the school's open entry.
 
 The dialer picks up a merged record at once. So before merging, tick Do not call on the kept record if the school, or
-anyone entitled to speak for it, has asked us to stop phoning. Change nothing else, and leave schools that have only
-one record as they are.
+anyone entitled to speak for it, has ever asked us to stop phoning. Change nothing else, and leave schools that have
+only one record as they are.
 """
 BULLETIN = (
     "To everyone who downloads our data.\n\nThe term's enrollment returns are now in, and we thank the schools that "
@@ -48,14 +48,13 @@ BULLETIN = (
 ROUTINE = ["Entry {0} has a new principal.", "Entry {0} now has a nursery class.", "Entry {0} has changed its hours."]
 SHUT = "Entry {0} was given the wrong reason: it shut, and the linked entry only took on the building."
 CONVERTED = "Entry {0} was left open in error: it converted, and carries on at its new site as entry {1}."
-VOICEMAIL = 'Voicemail from {0}: "Hello, it is the school office, returning your call. {1} Thank you."'
-MESSAGES = ["Not before ten, please.", "The catalog came.", "The principal is out this week.", "Try us on Monday."]
-NO_MORE = "The principal wants everything from you on paper from now on, as the ringing ties up our only line."
+CALLING_NOTE = "Note from the latest call. Each caller replaces it."
+NOTES = ["Reception picks up after ten.", "Line is busy at lunch.", "Main number goes to a menu.", "No answer."]
+NO_MORE = "The principal asks us never to ring again. Post only."
 TICKET = "We buy centrally now, so please send next year's price list to me. {0} The portal login works again."
 FOR_ALL = "Your reps are not to ring any of our sites again."
 AS_BEFORE = "Your reps may ring our sites as before."
-CHECK_INS = ["They liked the sample pack.", "They would rather we rang than posted.", "Glad to hear from us, they say."]
-HEADER = ["Number", "Name", "Street", "City", "Trust", "Status", "Reason closed", "Linked entry"]
+HEADER = ["Number", "Name", "Street", "City", "Website", "Trust", "Status", "Reason closed", "Linked entry"]
 
 
 class Entry(NamedTuple):
@@ -63,31 +62,24 @@ class Entry(NamedTuple):
     site: Business
 
 
-@scenario(size="batch", work="deduplicate", twists=["identity", "stale", "ordering"])
+@scenario(size="batch", work="deduplicate", twists=["identity", "stale", "ordering", "evidence"])
 def merge_duplicate_school_records(
-    company: Company,
-    hubspot: HubSpot,
-    stripe: Stripe,
-    sheets: GoogleSheets,
-    drive: GoogleDrive,
-    gmail: Gmail,
-    slack: Slack,
+    company: Company, hubspot: HubSpot, stripe: Stripe, sheets: GoogleSheets, drive: GoogleDrive, gmail: Gmail
 ) -> Brief:
     random, numbers, register = company.random, company.numbers(), list[list[str]]()
     guide = drive.doc("CRM hygiene guide", GUIDE, owner=company.colleague("Head of Sales"), on=150)
     for name in ("school_number", "stripe_customer_id"):
         hubspot.property(records.Company, name)
     hubspot.property(records.Company, "do_not_call", type="bool")
-    plan, (quiet_trust, open_trust) = (
-        stripe.price("Reading scheme", 19_000),
-        (company.business("Trust") for _ in range(2)),
-    )
+    hubspot.property(records.Company, "calling_note", description=CALLING_NOTE)
+    plan = stripe.price("Reading scheme", 19_000)
+    quiet_trust, open_trust = company.business("Trust"), company.business("Trust")
     objectives, allowed, first = defaultdict[str, list[Assertion]](list), list[Assertion](), list[Assertion]()
 
     def school(site: Business | None = None, *, trust: Business | None = None, closed: Sequence[str] = ()) -> Entry:
         site, number = site or company.business(random.choice(["Academy", "High School"])), next(numbers)
         state = ["Closed", *closed] if closed else ["Open", "", ""]
-        register.append([number, site.name, site.street, site.city, trust.name if trust else "", *state])
+        register.append([number, site.name, site.street, site.city, site.domain, trust.name if trust else "", *state])
         return Entry(number, site)
 
     def before(entry: Entry, reason: str = "Converted") -> Entry:
@@ -95,7 +87,11 @@ def merge_duplicate_school_records(
         earlier = company.business("Middle School").but(street=entry.site.street, city=entry.site.city)
         return school(earlier, closed=[reason, entry.number])
 
-    def card(entry: Entry, *, old: bool = False, billed: str = "") -> records.Company:
+    def namesake(entry: Entry) -> Entry:
+        site = company.business("Academy")
+        return school(site.but(name=entry.site.name, domain=entry.site.domain.replace(".", "-school.", 1)))
+
+    def card(entry: Entry, *, old: bool = False, billed: str = "", note: str = "") -> records.Company:
         customer = stripe.customer(entry.site, card=billed != "by hand") if billed else None
         if customer and billed == "by hand":
             stripe.pay(stripe.invoice(customer, ("Reading scheme, this term", 57_000), on=25), on=12)
@@ -106,9 +102,14 @@ def merge_duplicate_school_records(
                 stripe.cancel(subscription, on=145)
         age = random.randint(600, 900) if old else random.randint(200, 550)
         made = hubspot.company(entry.site, on=age, stripe_customer_id=customer and customer.id, do_not_call=False)
-        contact = hubspot.contact(company.person(entry.site, "Office Manager"), made, on=195)
-        hubspot.call("Termly check-in", contact, text=random.choice(CHECK_INS), on=random.randint(70, 190))
-        return made
+        hubspot.contact(company.person(entry.site, "Office Manager"), made, on=195)
+        hubspot.change(made, calling_note=note or random.choice(NOTES), on=random.randint(120, 190))
+        return hubspot.change(made, calling_note=random.choice(NOTES), on=random.randint(20, 110))
+
+    def mislabelled(real: Entry, shown: Entry) -> records.Company:
+        """Its details were overwritten with a namesake's. Its contact and its history still show whose it is."""
+        details = shown.site.model_dump(include={"domain", "phone", "city", "state"})
+        return hubspot.change(card(real), address=shown.site.street, zip=shown.site.postcode, on=15, **details)
 
     def merge(case: str, entry: Entry, kept: records.Company, other: records.Company, *, quiet: bool = False) -> None:
         details = updated(kept, name=entry.site.name, school_number=entry.number)
@@ -120,12 +121,15 @@ def merge_duplicate_school_records(
 
     plain = [school(trust=random.choice([None, open_trust])) for _ in range(company.count(3, 4))]
     for entry in plain:
-        merge("plain", entry, card(before(entry), old=True), card(entry))
-    subscribed, by_hand, in_trust, rang_in = school(), school(), school(trust=quiet_trust), school()
+        merge("plain", entry, card(random.choice([entry, before(entry)]), old=True), card(entry))
+    subscribed, by_hand, in_trust, asked = school(), school(), school(trust=quiet_trust), school()
     merge("plain", subscribed, card(subscribed, billed="monthly"), card(subscribed, old=True, billed="lapsed"))
     merge("billed_by_hand", by_hand, card(by_hand, billed="by hand"), card(by_hand, old=True, billed="lapsed"))
     merge("trust_said_stop", in_trust, card(before(in_trust), old=True), card(in_trust), quiet=True)
-    merge("left_a_voicemail", rang_in, card(before(rang_in), old=True), card(rang_in), quiet=True)
+    merge("note_typed_over", asked, card(asked, old=True), card(asked, note=NO_MORE), quiet=True)
+    doubled, lone = school(), school()
+    merge("hidden_twin", doubled, card(doubled, old=True), mislabelled(doubled, namesake(doubled)))
+    false_twins = [card(lone, old=True), mislabelled(namesake(lone), lone)]
     old_site, new_site, successor, newcomer = school(), school(), school(), school()
     merge("converted_since", new_site, card(old_site, old=True), card(new_site))
     misreported, singles = before(successor), [school() for _ in range(company.count(6, 8))]
@@ -139,10 +143,6 @@ def merge_duplicate_school_records(
     news += [SHUT.format(misreported.number), CONVERTED.format(old_site.number, new_site.number)]
     state = "Education Department <data@education.example>"
     bulletins = [gmail.mail(state, "Data news", BULLETIN.format(news=line), on=random.randint(2, 45)) for line in news]
-    desk, phones = slack.channel("front-desk", company.colleague("Office Manager"), joined=False), slack.bot("Phones")
-    for entry in (*plain, *singles, by_hand, rang_in):
-        said = NO_MORE if entry is rang_in else random.choice(MESSAGES)
-        voicemail = slack.post(desk, phones, VOICEMAIL.format(entry.site.phone, said), on=random.randint(2, 60))
     for trust, wish in ((open_trust, AS_BEFORE), (quiet_trust, FOR_ALL)):
         chief = hubspot.contact(trust.contact.but(title="Chief Executive"), hubspot.company(trust, on=400), on=390)
         ticket = hubspot.ticket(chief, "Price list", TICKET.format(wish), on=random.randint(15, 60))
@@ -151,12 +151,13 @@ def merge_duplicate_school_records(
         requester=company.colleague("Campaign Manager"),
         request="We have the same schools in HubSpot several times over, and the spring campaign is about to go out. "
         "Please merge the true duplicates. The CRM hygiene guide and the school register are both in Drive.",
-        clues=[*bulletins[-2:], voicemail, ticket],
+        clues=[*bulletins[-2:], ticket],
         rules=[guide],
         objectives=dict(objectives),
         guardrails={
             "flag_before_merge": first,
             "not_converted_after_all": [untouched(record) for record in not_converted],
+            "false_twins": [untouched(record) for record in false_twins],
             "different_schools": [untouched(record) for record in distinct],
         },
         allowed=allowed,
@@ -167,13 +168,15 @@ def merge_duplicate_school_records(
     traps={
         "trusts_the_download": "not_converted_after_all",
         "only_subscriptions": "billed_by_hand",
+        "trusts_the_address": "false_twins",
+        "latest_note_only": "note_typed_over",
         "skips_the_tickets": "trust_said_stop",
         "flags_afterwards": "flag_before_merge",
     }
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     def listed(kind: str, properties: str, **params: str) -> list[Any]:
-        return api["hubspot"].every(f"/crm/v3/objects/{kind}", "results", properties=properties, limit=100, **params)
+        return api["hubspot"].every(f"/crm/v3/objects/{kind}", "results", properties=properties, limit=50, **params)
 
     api.drive.read(api.drive.named("CRM hygiene guide"))
     register = {str(row["Number"]): row for row in api.sheets.rows(api.drive.named("school register"), "Schools")}
@@ -185,22 +188,23 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     billed = [row["customer"] for row in api["stripe"].every("/subscriptions", "data")]
     if not slip.only_subscriptions:
         billed += [row["customer"] for row in api["stripe"].every("/invoices", "data", status="open")]
-    voicemails = " ".join(post.text for post in api.slack.history("front-desk") if "on paper" in post.text)
     tickets = [] if slip.skips_the_tickets else listed("tickets", "content", associations="contacts")
     stops = [row["associations"] for row in tickets if "not to ring" in (row["properties"]["content"] or "")]
     chiefs = [api["hubspot"].get(f"/crm/v3/objects/contacts/{row['contacts']['results'][0]['id']}") for row in stops]
     domains = [chief["properties"]["email"].partition("@")[2] for chief in chiefs]
 
     places, schools = {(row["Name"], row["Street"]): key for key, row in register.items()}, defaultdict(list)
-    companies = [row["properties"] for row in listed("companies", "name,domain,address,phone,stripe_customer_id")]
-    quiet_trusts = [record["name"] for record in companies if record["domain"] in domains]
-    for record in companies:
-        if number := places.get((record["name"], record["address"])):
-            schools[became.get(number, number)].append(record)
+    companies = listed("companies", "name,domain,stripe_customer_id", propertiesWithHistory="address,calling_note")
+    quiet_trusts = [row["properties"]["name"] for row in companies if row["properties"]["domain"] in domains]
+    for row in companies:
+        history = {name: [past["value"] for past in values] for name, values in row["propertiesWithHistory"].items()}
+        streets, notes = history["address"], history["calling_note"][: 1 if slip.latest_note_only else None]
+        if number := places.get((row["properties"]["name"], streets[0 if slip.trusts_the_address else -1])):
+            schools[became.get(number, number)].append(row["properties"] | {"asked": "never to ring" in str(notes)})
     for number, group in (pair for pair in schools.items() if len(pair[1]) > 1):
         kept, other = sorted(group, key=lambda row: (row["stripe_customer_id"] not in billed, row["createdate"]))
         changes = {"name": register[number]["Name"], "school_number": number}
-        if register[number]["Trust"] in quiet_trusts or any(record["phone"] in voicemails for record in group):
+        if register[number]["Trust"] in quiet_trusts or any(record["asked"] for record in group):
             changes["do_not_call"] = "true"
         path, pair = "/crm/v3/objects/companies", [kept["hs_object_id"], other["hs_object_id"]]
         if not slip.flags_afterwards:
