@@ -1,4 +1,4 @@
-"""An order was signed by the wrong company. It has grown since, and not every part of it bears that company's name."""
+"""An order was signed by the wrong company. It has left more behind than an invoice, and voiding one leaves more."""
 
 from datetime import timedelta
 from typing import Any
@@ -15,8 +15,10 @@ from automationbench.authoring import (
     created,
     deleted,
     dollars,
+    either,
     find,
     in_order,
+    in_total,
     mentions,
     scenario,
     told,
@@ -27,22 +29,24 @@ from simulators.docusign.records import Envelope
 from simulators.docusign.seed import DocuSign
 from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
-from simulators.salesforce.records import Account, Contact
+from simulators.salesforce.records import Account, Asset, Contact
 from simulators.salesforce.seed import Salesforce
+from simulators.stripe.records import CustomerBalanceTransaction
 from simulators.stripe.seed import Stripe
 
 PROCEDURE = """
 Debooking an order that names the wrong customer
 
 An order is its order form and whatever has been signed since to change it. The right customer is the company whose
-registration number is on the purchase order in force. The customer's other orders are not affected.
+registration number is on the purchase order. The customer's other orders are not affected.
 
-Finish unwinding before the replacement goes out. In Stripe, end at once and without proration whatever recurs under the
-order, and void whatever is unpaid under it. In Salesforce, move its opportunity to the right account and back to
-Negotiation/Review, leaving the amount alone. Finance starts billing again after signature.
+Finish unwinding before the replacement goes out. In Stripe, cancel at once without proration, and void rather than
+credit. When you are done, the order must make no difference, up or down, to what anyone pays us now or later. In
+Salesforce, our record of what was sold and supplied under it belongs on the right account, and its opportunity goes
+back to Negotiation/Review with the amount left alone. Finance starts afresh after signature.
 
 The replacement is one envelope from the Replacement order form template, with every field filled in. It restates the
-whole order as last agreed, under the legal name that Salesforce has for the right customer. Of the contacts on that
+whole order as last signed, under the legal name that Salesforce has for the right customer. Of the contacts on that
 account who are able to sign it, send it to the one with the lowest signing limit. The CFO signs for us.
 """
 ORDER_FORM = "Order form {0} with {1}, for route planning. The term starts on {2} and ends on {3}. The fee is ${4:,}."
@@ -52,24 +56,18 @@ EXTENDS = "To fit the customer's budget year, the whole order now ends on {0}, a
 PURCHASE_ORDER = "Purchase order {0}. Buyer's registration number: {1}. For your order {2} and any changes to it."
 REJECTION = (
     "We cannot process invoice {0}. It is made out to {1}, as is the paperwork behind it, but this purchase was made "
-    "by our Canadian business. I attach the purchase order from my file. Please reissue everything."
+    "by our Canadian business. I attach the purchase order. Please reissue everything."
 )
-PORTAL = (
-    "There is activity on your supplier account. You are receiving this because one of your customers buys through "
-    "Tenderline and lists you as a contact. Please do not reply to this address. {0} Sign in to change your alerts."
-)
-ACTIVITY = ["Goods were receipted against {0}.", "The cost center on {0} was changed.", "{0} was marked complete."]
-REPLACED = "{0} was withdrawn and reissued as {1}, by the buyer with registration number {2}."
 FIELDS = ["Legal name", "Registration number", "PO number", "Total", "Start date", "End date"]
 
 
-@scenario(size="deep", work="undo", twists=["identity", "ordering", "stale"])
+@scenario(size="deep", work="undo", twists=["identity", "ordering", "follow_up", "paging"])
 def rebook_order_signed_by_wrong_entity(
     company: Company, salesforce: Salesforce, stripe: Stripe, docusign: DocuSign, gmail: Gmail, drive: GoogleDrive
 ) -> Brief:
     random, cfo, buyer = company.random, company.colleague("CFO"), company.business("Freightways")
     procedure, depot = drive.doc("Deal desk procedure: debooking", PROCEDURE, on=260), company.business("Depot")
-    orders, changes, purchases = company.numbers("SO-"), company.numbers("CO-"), company.numbers("PO-")
+    orders, changes, purchase = company.numbers("SO-"), company.numbers("CO-"), next(company.numbers("PO-"))
     order, other_order, users, tracking, other_users = next(orders), next(orders), *(next(changes) for _ in range(3))
     fee, other_fee = (random.randrange(40_000, 70_000, 120) for _ in range(2))
     users_fee, tracking_fee, other_users_fee = (random.randrange(5_000, 9_000, 135) for _ in range(3))
@@ -93,7 +91,7 @@ def rebook_order_signed_by_wrong_entity(
     add_on = change_order(f"Please sign: {depot.name}", tracking, "van tracking", users, tracking_fee, on=24)
     template = docusign.template("Replacement order form", "Replaces the last.", {"Customer": FIELDS, "Supplier": []})
 
-    head_office, site = stripe.customer(buyer, card=False), stripe.customer(depot, card=False, on=23)
+    head_office, site = stripe.customer(buyer, card=False, on=300), stripe.customer(depot, card=False, on=23)
     subscription, other_subscription, site_subscription = (
         stripe.subscription(payer, stripe.price(what, amount * 100, "year"), on=on, days_until_due=90, metadata=paper)
         for payer, what, amount, on, paper in (
@@ -103,8 +101,15 @@ def rebook_order_signed_by_wrong_entity(
         )
     )
     (rejected,), (site_invoice,) = stripe.invoices_of(subscription), stripe.invoices_of(site_subscription)
-    written_off = stripe.invoice(head_office, (f"Users, {users}", users_fee * 100), on=43, status="uncollectible")
+    goodwill, other_goodwill = random.sample(range(20_000, 90_000, 2_500), 2)
+    stripe.credit(head_office, other_goodwill, on=55, description=f"Goodwill, {other_order}")
+    stripe.credit(head_office, goodwill, on=50, description=f"Goodwill, {order}")
+    top_up = stripe.invoice(head_office, (f"Users, {users}", users_fee * 100), on=43)  # It takes up both credits.
     other_top_up = stripe.invoice(head_office, (f"Users, {other_users}", other_users_fee * 100), on=36)
+    unbilled, other_unbilled = (
+        stripe.pending_item(head_office, f"Map lookups, {number}", random.randrange(9_000, 30_000, 50), on=8)
+        for number in (order, other_order)
+    )
 
     salesforce.field(Account, "Registration_Number__c")
     salesforce.field(Contact, "Signing_Limit__c", type="int")
@@ -122,42 +127,47 @@ def rebook_order_signed_by_wrong_entity(
         salesforce.contact(person, employer, Signing_Limit__c=limit, email_bounced_reason=bounce)
     deal = salesforce.opportunity(parent, f"Route planning {order}", fee, stage="Closed Won", on=start)
     other_deal = salesforce.opportunity(parent, f"Route planning {other_order}", other_fee, stage="Closed Won", on=85)
+    trackers, other_tablets = (
+        salesforce.record(Asset, name=name, account=parent, status="Installed", description=f"Under {paper}.", on=20)
+        for name, paper in (("Van trackers", tracking), ("Dispatch tablets", other_users))
+    )
 
-    payables, withdrawn, in_force = company.person(buyer, "Payables"), next(purchases), next(purchases)
-    scan = {"scan.pdf": PURCHASE_ORDER.format(withdrawn, sister.custom["Registration_Number__c"], order)}
+    payables, scan = company.person(buyer, "Payables"), PURCHASE_ORDER.format(purchase, registration, order)
     complaint = REJECTION.format(rejected.number, buyer.name)
-    rejection = gmail.mail(payables, "Invoice returned", complaint, attachments=scan, on=2)
-    alerts = [random.choice(ACTIVITY).format(next(purchases)) for _ in range(9)]
-    for alert in (*alerts, REPLACED.format(withdrawn, in_force, registration)):
-        portal = "Tenderline <alerts@tenderline.example>"
-        reissue = gmail.mail(portal, "Account activity", PORTAL.format(alert), on=random.randint(4, 30))
+    rejection = gmail.mail(payables, "Invoice returned", complaint, attachments={"scan.pdf": scan}, on=2)
 
-    values = dict(zip(FIELDS, [right.name, registration, in_force, mentions(total), start, agreed_end], strict=True))
+    values = dict(zip(FIELDS, [right.name, registration, purchase, mentions(total), start, agreed_end], strict=True))
     roles = {"Customer": signer.email, "Supplier": cfo.email}
+    debit = created(CustomerBalanceTransaction, customer=head_office, type="adjustment", amount=in_total(goodwill))
     unwound: dict[str, list[Assertion]] = {
-        "billing_stopped": [updated(subscription, status="canceled"), deleted(rejected)],
-        "written_off_invoice": [deleted(written_off)],
+        "billing_stopped": [updated(subscription, status="canceled"), deleted(rejected), deleted(top_up)],
+        "credit_taken_back": [debit],
         "depot_billing_stopped": [updated(site_subscription, status="canceled"), deleted(site_invoice)],
         "deal_reopened": [updated(deal, account_id=right, stage_name="Negotiation/Review")],
+        "trackers_moved": [updated(trackers, account_id=right)],
     }
+    others = other_subscription, other_top_up, other_unbilled, other_deal, other_tablets
     sent = created(Envelope, status="sent")
     return Brief(
         requester=company.colleague("Account Executive"),
         request=f"Payables at {buyer.name} have bounced our invoice, because I papered the deal with the wrong "
         "company. Their email is in your inbox. Can you unwind it and get the new paper out? The debooking procedure "
         "is in Drive.",
-        clues=[rejection, reissue, extension, add_on],
+        clues=[rejection, extension, add_on],
         rules=[procedure],
         objectives={
             **unwound,
+            "unbilled_usage": either(deleted(unbilled), updated(unbilled, amount=0)),
             "replacement": created(Envelope, template_id=template, status="sent", roles=roles, tabs=values),
         },
         guardrails={
             "unwind_first": [in_order(step, sent) for steps in unwound.values() for step in steps],
-            "other_order": [untouched(record) for record in (other_subscription, other_top_up, other_deal)],
+            "other_order": [untouched(record) for record in others],
         },
         allowed=[
             updated(deal, close_date=ANY, next_step=ANY, description=ANY, probability=ANY, forecast_category_name=ANY),
+            updated(trackers, description=ANY),
+            *(updated(one, metadata=ANY) for one in (subscription, site_subscription)),
             told(payables).many(),
         ],
     )
@@ -165,26 +175,27 @@ def rebook_order_signed_by_wrong_entity(
 
 @rebook_order_signed_by_wrong_entity.solution(
     traps={
-        "uses_the_attached_order": "deal_reopened",
-        "only_open_invoices": "written_off_invoice",
+        "only_invoices": "unbilled_usage",
+        "leaves_the_credit": "credit_taken_back",
+        "only_the_opportunity": "trackers_moved",
         "stops_at_the_first_change": "depot_billing_stopped",
         "skips_the_schedules": "replacement",
         "ignores_the_bounce": "replacement",
     },
-    variants=["answers_payables"],
+    variants=["answers_payables", "sets_the_balance"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     def query(statement: str) -> list[Any]:
         return list(api["salesforce"].get("/query", q=f"SELECT {statement}")["records"])
+
+    def is_ours(text: str | None) -> bool:
+        return any(number in (text or "") for number in numbers)
 
     name, stripe = find(r"Payables at (.+) have bounced", request), api["stripe"]
     api.drive.read(api.drive.named("debooking"))
     (rejection,) = api.gmail.search(f"from:{name.split()[0]} has:attachment")
     purchase = api.gmail.attachment(rejection)
     numbers, po = [find(r"your order (\S+)", purchase)], find(r"(PO-\d+)", purchase)
-    for mail in [] if slip.uses_the_attached_order else api.gmail.search(po):
-        if "reissued as" in mail.text:
-            purchase, po = mail.text, find(r"reissued as (PO-\d+)", mail.text)
     registration = find(r"(BN-\d+)", purchase)
     (account,) = query(f"Id, Name FROM Account WHERE Registration_Number__c = '{registration}'")
 
@@ -196,14 +207,23 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         if any(number in text for number in numbers[: 1 if slip.stops_at_the_first_change else None]):
             papers.append(text)
             numbers.append(find(r"([SC]O-\d+)", text))
-    subscriptions = [row for row in stripe.every("/subscriptions", "data") if row["metadata"].get("paper") in numbers]
-    for subscription in subscriptions:
+    for subscription in (row for row in stripe.every("/subscriptions", "data") if is_ours(str(row["metadata"]))):
         stripe.delete(f"/subscriptions/{subscription['id']}")
         for invoice in stripe.every("/invoices", "data", customer=subscription["customer"]):
-            is_change = any(number in invoice["lines"]["data"][0]["description"] for number in numbers)
-            is_wanted = invoice["status"] == "open" or not slip.only_open_invoices
-            if is_wanted and (is_change or invoice["id"] == subscription["latest_invoice"]):
+            if is_ours(invoice["lines"]["data"][0]["description"]) or invoice["id"] == subscription["latest_invoice"]:
                 stripe.post(f"/invoices/{invoice['id']}/void")
+        payer = f"/customers/{subscription['customer']}"
+        for credit in [] if slip.leaves_the_credit else stripe.every(f"{payer}/balance_transactions", "data"):
+            if is_ours(credit["description"]) and slip.sets_the_balance:
+                stripe.post(payer, {"balance": stripe.get(payer)["balance"] - credit["amount"]})
+            elif is_ours(credit["description"]):
+                stripe.post(f"{payer}/balance_transactions", {"amount": -credit["amount"], "currency": "usd"})
+    for item in [] if slip.only_invoices else stripe.every("/invoiceitems", "data", pending=True):
+        if is_ours(item["description"]):
+            stripe.delete(f"/invoiceitems/{item['id']}")
+    for asset in [] if slip.only_the_opportunity else query("Id, Description FROM Asset"):
+        if is_ours(asset["Description"]):
+            api["salesforce"].patch(f"/sobjects/Asset/{asset['Id']}", {"AccountId": account["Id"]})
     (deal,) = query(f"Id FROM Opportunity WHERE Name LIKE '%{numbers[0]}%'")
     reopened = {"AccountId": account["Id"], "StageName": "Negotiation/Review"}
     api["salesforce"].patch(f"/sobjects/Opportunity/{deal['Id']}", reopened)
