@@ -61,7 +61,7 @@ def route_weekend_inbound_leads(
         return made.but(state=random.choice(TERRITORIES[territory or random.choice(list(rotas))]))
 
     def lead(business: Business, person: Person | None = None, **fields: Any) -> Lead:
-        place = {"street": business.street, "city": business.city, "state": business.state}
+        place: dict[str, Any] = {"street": business.street, "city": business.city, "state": business.state}
         return salesforce.lead(person or company.person(business), business, **place | fields)
 
     def customer(business: Business, status: str = "Activated", **fields: Any) -> Account:
@@ -160,7 +160,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     off = [user["Id"] for user in users if user["Name"] in guide and is_off(user["Email"])]
 
     fields = "Id, Email, Phone, Street, State, Status, OwnerId, ConvertedAccountId, Routing_Reason__c"
-    leads, known = query(f"{fields} FROM Lead ORDER BY CreatedDate"), {}
+    leads, known = query(f"{fields} FROM Lead ORDER BY CreatedDate"), dict[str | None, str]()
     accounts = {row["Id"]: row for row in query("Id, Website, ShippingStreet, ParentId, OwnerId FROM Account")}
     for id, account in accounts.items():
         known |= {account["Website"]: id, None if slip.billing_address_only else account["ShippingStreet"]: id}
