@@ -116,9 +116,7 @@ def report_lead_progress_to_meta(
 
     # The form has an address that the contact has since replaced, and only the property's history still holds.
     moved = owe("former_address", job(), "Survey")
-    hubspot.change(
-        moved.contact, on=6, email=f"no{random.randint(10, 99)}@family.example", phone=company.person().phone
-    )
+    hubspot.change(moved.contact, on=6, email=f"no{random.randint(10, 99)}@home.example", phone=company.person().phone)
     walk_in, namesake = company.person(), next(numbers)
     lead(walk_in.but(email=f"flat{random.randint(10, 99)}@mail.example", phone=company.person().phone), 33)
     visitor = hubspot.contact(walk_in, on=18)
