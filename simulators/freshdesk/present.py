@@ -15,13 +15,17 @@ def ticket(world: World, ticket: Ticket, include: Collection[str] = ("descriptio
     if "description" in include:
         shown |= {"description": ticket.description, "description_text": text_of(ticket.description)}
     if "requester" in include:
-        shown["requester"] = world.get(Contact, ticket.requester_id)
+        shown["requester"] = brief_contact(world.require(Contact, ticket.requester_id))
     if "company" in include:
         shown["company"] = world.get(Company, ticket.company_id)
     if "conversations" in include:
         first_ten = world.all(Conversation, ticket_id=ticket.id)[:10]
         shown["conversations"] = [conversation(world, found) for found in first_ten]
     return shown
+
+
+def brief_contact(contact: Contact) -> Json:
+    return APP.wire(contact, omit=["other_emails"])
 
 
 def conversation(world: World, conversation: Conversation) -> Json:

@@ -28,6 +28,7 @@ class Company(Record, ids=ID):
 class Contact(Record, ids=ID):
     name: str
     email: str | None = None
+    other_emails: Tags = ()
     phone: str | None = None
     mobile: str | None = None
     job_title: str | None = None

@@ -47,6 +47,12 @@ def test_a_second_contact_with_the_same_address_is_refused(desk):
     )
 
 
+def test_other_addresses_show_only_on_the_contact_itself(desk):
+    desk.ok("PUT", "/contacts/<contact_id>", {"other_emails": ["ada@post.example"]})
+    assert desk.get("/contacts/<contact_id>")["other_emails"] == ["ada@post.example"]
+    assert all("other_emails" not in contact for contact in desk.get("/contacts"))
+
+
 def test_a_merge_moves_the_tickets_and_needs_a_choice_between_numbers(desk):
     person = desk.seed.names.person()
     duplicate = desk.seed.contact(person)

@@ -14,6 +14,7 @@ class ContactChanges(Body):
 
     name: Text | None = None
     email: Email | None = None
+    other_emails: Annotated[list[Email], doc("Replaces them all. Each signs in to the portal as this contact")] = []
     phone: str | None = None
     mobile: str | None = None
     job_title: str | None = None
@@ -73,11 +74,24 @@ def changed(world: World, record: Any, body: Body) -> Any:
 
 
 contacts = Resource(api, present.ENVELOPE, Contact, "/contacts/{contact_id}")
-contacts.listing(
-    "List the customers who contact support, or look one up by email or phone.",
-    {"email": str, "phone": str, "mobile": str, "company_id": str},
-)
-contacts.get("Get a support contact.")
+
+
+@api.get("/contacts")
+def list_contacts(
+    world: World,
+    page: Page,
+    email: str | None = None,
+    phone: str | None = None,
+    mobile: str | None = None,
+    company_id: str | None = None,
+) -> Any:
+    """List the customers who contact support, or look one up by email or phone. It leaves out their other_emails."""
+    wanted = {"email": email, "phone": phone, "mobile": mobile, "company_id": company_id, "deleted": False}
+    found = page.of(world.all(Contact, **{name: value for name, value in wanted.items() if value is not None}))
+    return present.ENVELOPE.many("contacts", [present.brief_contact(contact) for contact in found.items], found)
+
+
+contacts.get("Get a support contact in full.")
 contacts.create(
     "Add a customer as a support contact. It needs an email, phone or mobile.",
     NewContact,
@@ -124,7 +138,7 @@ def find_contacts_by_name(world: World, term: Text) -> list[Json]:
 def search_contacts(world: World, page: Page, query: Query) -> Json:
     """Find support contacts by email, phone, company_id, tag, dates or custom fields."""
     found = page.of(search(world, Contact, query))
-    return {"total": found.total, "results": found.items}
+    return {"total": found.total, "results": [present.brief_contact(contact) for contact in found.items]}
 
 
 companies = Resource(api, present.ENVELOPE, Company, "/companies/{company_id}")
