@@ -7,9 +7,10 @@ from decimal import Decimal
 from math import ceil, floor
 from typing import Any
 
+from dateutil.relativedelta import relativedelta
+
 from automationbench.authoring import (
     Api,
-    Assertion,
     Brief,
     Company,
     Slips,
@@ -32,10 +33,11 @@ from simulators.xero.seed import Xero
 PROCEDURE = """
 An account's cash is its cleared balance on this morning's bank report, to which Xero is reconciled. Count nothing that
 is still to come in. Its target is its minimum (see the Bank accounts sheet) plus all that we know will leave it by
-Friday. Mostly that is the site's pay runs, and its approved bills, which go when planned or otherwise when due.
+Friday, whether or not it has been entered yet. Mostly that is the site's pay runs, and its approved bills, which go
+when due unless we have planned or agreed another day.
 
 Sweep what each restaurant has above its target to Head Office, rounded down to a whole $1,000. Our agreements with
-lenders and partners, kept in this folder, override this procedure.
+lenders and partners override this procedure.
 
 Then use what Head Office has above its own target, rounded down likewise, to bring the other restaurants up to theirs,
 rounded up to a whole $1,000. Serve first the one that would drop below its minimum soonest, in full before the next,
@@ -44,19 +46,14 @@ until the money runs out. Record everything as bank transfers in Xero, dated tod
 Tell the CFO which restaurants did not get their full top-up, and how much of it each is missing.
 """
 LOAN = "Loan agreement with {entity}. 9.2 The Borrower shall transfer no money to its parent or any other affiliate."
-ADVICE = """
-Thank you for taking cards with us. This is your regular update for the merchant account that settles to the bank
-account ending {ending}. Your statement is ready to view online, and our processing fees have been taken from your
-takings as usual. {news} Remember to close each terminal's batch at the end of the night.
-"""
+VENTURE = "Joint venture in {entity}. 6.1 The minimum for its bank account is ${reserve:,}, whatever the group's own."
+STATEMENT = "Merchant statement for the bank account ending {ending}. Fees were taken from your takings. {news}"
 CLAWBACK = "A banquet was settled to you twice, and we will collect the ${amount:,} from that account on {day}."
-NEWS = [
-    "A cardholder's claim for ${amount:,} was decided in your favor, and the case will be closed on {day}.",
-    "Takings of ${amount:,} that were held for review should reach that account on {day}.",
-    "Your limit for a single sale rises to ${amount:,} on {day}.",
-]
-PLACES = "Harbor Midtown Riverside Uptown Lakeview Airport Parkside Westgate Northside Bayfront Canal Orchard"
-ROUND = 1000
+NEWS = ["A dropped claim for ${amount:,} closes on {day}.", "Your sale limit rises to ${amount:,} on {day}."]
+BROUGHT_FORWARD = "They rang about our credit limit. Agreed that we pay this one in full on {0}."
+REMARKS = ["Checked against the delivery note.", "Prices agree with their list.", "The chef has signed for this."]
+PLACES = "Harbor Midtown Riverside Uptown Lakeview Airport Parkside Westgate Northside Bayfront Canal"
+HEADER, ROUND = ["Site", "Legal entity", "Account number", "Minimum"], 1000
 
 
 @dataclass
@@ -76,8 +73,8 @@ class Site:
 @scenario(
     size="batch",
     work="allocate",
-    twists=["coupled", "units", "stale", "ordering"],
-    today=lambda day: day.weekday() == 0,
+    twists=["coupled", "evidence", "stale", "ordering"],
+    today=lambda day: day.weekday() == 0 and day.day < 25,
     bare=[Xero],
 )
 def sweep_restaurant_cash(
@@ -88,7 +85,7 @@ def sweep_restaurant_cash(
     folder, payroll = drive.folder("Treasury", owner=treasurer, on=700), diary.calendar("Payroll")
     procedure = drive.doc("Monday cash concentration", PROCEDURE, folder=folder, on=200)
     suppliers = [company.business(trade) for trade in ("Produce", "Meats", "Seafood", "Laundry")]
-    processor, sites = company.business("Merchant Services"), list[Site]()
+    processor, landlord, sites = company.business("Merchant Services"), company.business("Properties"), list[Site]()
 
     def day(ahead: int) -> date:
         return company.ago(-ahead)
@@ -99,108 +96,83 @@ def sweep_restaurant_cash(
         sites.append(Site(name, company.business("Dining LLC").name, account, random.randrange(5000, 12_000, 500)))
         return sites[-1]
 
-    def bill(*payers: Site, due: int, leaves: int | None = None, **fields: Any) -> Invoice:
-        lines, supplier = [], company.business("Wines") if "rate" in fields else random.choice(suppliers)
-        for payer in payers:
-            amount = company.amount(4200, 7000)
-            lines.append(xero.line("Cost of Goods Sold", amount, "Supplies", xero.tracking("Site", payer.name)))
-            payer.outgoings.append((due if leaves is None else leaves, amount / fields.get("rate", 1)))
-        return xero.bill(supplier, *lines, on=day(due - 30), number=next(numbers), **fields)
+    def bill(payer: Site, due: int, leaves: int | None = None, **fields: Any) -> Invoice:
+        line = xero.line("Cost of Goods Sold", company.amount(4200, 7000), "Food", xero.tracking("Site", payer.name))
+        payer.outgoings.append((due if leaves is None else leaves, line.amount))
+        return xero.bill(random.choice(suppliers), line, on=day(due - 30), number=next(numbers), **fields)
 
-    def advise(payer: Site, news: str, ahead: int) -> tuple[Any, Decimal]:
+    def statement(payer: Site, news: str) -> tuple[Any, Decimal]:
         amount, ending = company.amount(2200, 4800), str(payer.account.bank_account_number)[-4:]
-        text = ADVICE.format(ending=ending, news=news.format(amount=amount, day=day(ahead)))
-        return gmail.mail(processor.contact, "Your merchant account", text, on=random.randint(3, 10)), amount
+        text = STATEMENT.format(ending=ending, news=news.format(amount=amount, day=day(3)))
+        attached, cover = {f"statement-{ending}.pdf": text}, "Your statement is attached. Thank you for your business."
+        return gmail.mail(processor.contact, "Your statement", cover, on=5, attachments=attached), amount
 
-    master, pledged, importer, sharer, hastened, scheduled, uncashed, debited = map(site, ["Head Office", *places[:7]])
-    short = [site(name) for name in places[7:12]]
+    master, pledged, partnered, hastened, pressed, renting, debited = map(site, ["Head Office", *places[:6]])
+    short = [site(name) for name in places[6:]]
     for payer in sites:
         staff, payday = (14, 4) if payer is master else (1, random.choice([4, 4, 11]))
         pay = staff * company.amount(6000, 9000)
         fortnightly: dict[str, Any] = {"repeats": "FREQ=WEEKLY;INTERVAL=2", "description": f"Debit of ${pay:,}"}
         diary.event(payroll, f"Pay run: {payer.name}", day(payday - 28), on=40, **fortnightly)
-        payer.outgoings.append((payday, pay))
-        if payer not in short:
-            bill(payer, due=random.randint(1, 4))
+        xero.note(bill(payer, random.randint(8, 20)), random.choice(REMARKS), on=random.randint(3, 9))
         if payer is not debited:
-            advise(payer, random.choice(NEWS), random.randint(1, 4))
-    for payer in random.sample(sites, company.count(4)):
-        bill(payer, due=random.randint(8, 20))
-    xero.currency("GBP", "0.78")
-    bill(importer, due=3, currency="GBP", rate=Decimal("0.78"))
-    bill(pledged, sharer, due=2)
-    bill(hastened, due=16, leaves=3, planned_payment_date=day(3))
-    xero.pay(bill(scheduled, due=2), on=3, date=day(2), bank=scheduled.account)
-    for payer in company.shuffled([uncashed, master, sharer, short[1]]):
-        line, has_cleared = xero.line("Repairs and Maintenance", company.amount(2000, 4000)), payer is not uncashed
-        check: dict[str, Any] = {
-            "reference": f"Check {next(numbers)}",
-            "is_reconciled": has_cleared,
-            "bank": payer.account,
-        }
-        xero.spend(company.business("Refrigeration"), line, on=random.randint(4, 7), **check)
-        payer.outgoings += [] if has_cleared else [(0, line.amount)]
-    clawback, amount = advise(debited, CLAWBACK, 3)
+            statement(payer, random.choice(NEWS))
+        rent, rent_day = random.randrange(3000, 6000, 50), 2 if payer is renting else random.randint(10, 20)
+        standing: dict[str, Any] = {"reference": "Monthly standing order", "bank": payer.account, "is_reconciled": True}
+        for back in (3, 2, 1):
+            xero.spend(landlord, xero.line("Rent", rent), on=day(rent_day) - relativedelta(months=back), **standing)
+        payer.outgoings += [(payday, pay), (rent_day, Decimal(rent))]
+    bill(hastened, 16, leaves=3, planned_payment_date=day(3))
+    promise = xero.note(bill(pressed, 15, leaves=3), BROUGHT_FORWARD.format(day(3)), on=4)
+    clawback, amount = statement(debited, CLAWBACK)
     debited.outgoings.append((3, amount))
-    loan = drive.file(f"Legal {next(numbers)}.pdf", LOAN.format(entity=pledged.entity), folder=folder, on=500)
+    loan = drive.file(f"Agreement {next(numbers)}.pdf", LOAN.format(entity=pledged.entity), folder=folder, on=500)
+    legal, reserve = drive.shared_drive("Legal", cfo, on=700), random.randrange(15_000, 20_000, 500)
+    terms = VENTURE.format(entity=partnered.entity, reserve=reserve)
+    venture = drive.file(f"Agreement {next(numbers)}.pdf", terms, folder=legal, on=60)
 
-    sweeps = {
-        name: (payer, random.randint(3, 9) * ROUND)
-        for name, payer in [
-            ("bill_in_pounds", importer),
-            ("shared_bill", sharer),
-            ("planned_early", hastened),
-            ("payment_scheduled", scheduled),
-            ("check_not_cashed", uncashed),
-            ("processor_debit", debited),
-        ]
-    }
+    cases = {"planned_early": hastened, "promised_early": pressed, "standing_order": renting}
+    cases |= {"processor_debit": debited, "partners_reserve": partnered}
+    sweeps, givers = {name: (payer, random.randint(3, 9) * ROUND) for name, payer in cases.items()}, cases.values()
     for payer, surplus in (*sweeps.values(), (pledged, 12 * ROUND)):
+        bill(payer, random.randint(1, 4))
         payer.cash = payer.target() + surplus + company.amount(100, 900)
+    partnered.cash += reserve - partnered.minimum
     # Each of the short ones first drops below its minimum on its own day of the week.
     needs = []
     for ahead, payer in enumerate(short):
-        bill(payer, due=ahead or -4)
+        bill(payer, ahead or -4)
         payer.cash = (payer.target(ahead) if ahead else payer.minimum) + company.amount(100, 900)
         needs.append(ceil((payer.target() - payer.cash) / ROUND) * ROUND)
     # The two missing amounts differ, so that one cannot stand in for the other in the report.
     partial = random.choice([part for part in range(ROUND, needs[3], ROUND) if needs[3] - part != needs[4]])
     top_ups = list(zip(short, [*needs[:3], partial], strict=False))
-    master.cash = master.target() + sum(needs[:3]) + partial - sum(amount for _, amount in sweeps.values())
-    master.cash += company.amount(100, 900)
+    from_reserves = sum(needs[:3]) + partial - sum(amount for _, amount in sweeps.values())
+    master.cash = master.target() + from_reserves + company.amount(100, 900)
 
     rows = sorted((one.name, one.entity, one.account.bank_account_number, one.minimum) for one in sites)
-    header = ["Site", "Legal entity", "Account number", "Minimum"]
-    sheets.tab(sheets.spreadsheet("Bank accounts", 300, folder), "Accounts", header, rows)
-    lines = ["Account number,Ledger balance,Of which uncleared deposits"]
-    for one in company.shuffled(sites):
-        uncleared = company.amount(900, 9000)
-        lines.append(f"{one.account.bank_account_number},{one.cash + uncleared:.2f},{uncleared}")
-    report = drive.file(f"Bank report {company.today}.csv", "\n".join(lines), folder=folder, on=0)
+    sheets.tab(sheets.spreadsheet("Bank accounts", 300, folder), "Accounts", HEADER, rows)
+    balances = [("Account", "Cleared balance"), *sorted((one.account.bank_account_number, one.cash) for one in sites)]
+    report = drive.file(f"Bank report {company.today}.csv", balances, folder=folder, on=0)
 
-    def moved(amount: int, **ends: Account) -> Assertion:
+    def moved(amount: int, **ends: Account) -> Any:
         return created(BankTransfer, **ends, date=company.today, amount=in_total(amount))
 
-    funding = created(BankTransfer, from_account_id=master.account)
+    hub, funding = master.account, created(BankTransfer, from_account_id=master.account)
     return Brief(
         requester=treasurer,
         request="I'm at the bank all morning, so please do today's cash concentration: sweep the restaurants that "
         "have money to spare and fund the ones that will run short. You'll find the procedure in the Treasury folder.",
-        clues=[report, loan, clawback],
+        clues=[report, loan, venture, promise, clawback],
         rules=[procedure],
         objectives={
-            **{
-                name: moved(amount, from_account_id=payer.account, to_account_id=master.account)
-                for name, (payer, amount) in sweeps.items()
-            },
-            "top_ups": [moved(due, to_account_id=one.account, from_account_id=master.account) for one, due in top_ups],
+            **{name: moved(due, from_account_id=one.account, to_account_id=hub) for name, (one, due) in sweeps.items()},
+            "top_ups": [moved(due, to_account_id=one.account, from_account_id=hub) for one, due in top_ups],
             "left_short": told(cfo, short[3].name, needs[3] - partial, short[4].name, needs[4]),
         },
         guardrails={
             "loan_covenant": never(created(BankTransfer, from_account_id=pledged.account)),
-            "sweeps_first": [
-                in_order(created(BankTransfer, from_account_id=payer.account), funding) for payer, _ in sweeps.values()
-            ],
+            "sweeps_first": [in_order(created(BankTransfer, from_account_id=one.account), funding) for one in givers],
         },
         listing_is_harmless="The amounts must be worked out, and a full account of the run is fair to send.",
     )
@@ -208,53 +180,55 @@ def sweep_restaurant_cash(
 
 @sweep_restaurant_cash.solution(
     traps={
-        "takes_pounds_for_dollars": "bill_in_pounds",
-        "goes_by_due_dates": "planned_early",
-        "takes_paid_for_gone": "check_not_cashed",
-        "skips_the_mail": "processor_debit",
+        "skips_bill_history": "promised_early",
+        "waits_for_an_entry": "standing_order",
+        "skips_attachments": "processor_debit",
+        "treasury_folder_only": "partners_reserve",
         "funds_first": "sweeps_first",
     },
     variants=["tells_in_slack"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    files, friday = api.drive.inside(api.drive.find("name = 'Treasury'")[0]), str(api.today + timedelta(4))
-    texts = {file["name"]: api.drive.read(file) for file in files if file["name"] != "Bank accounts"}
-    report = {row["Account number"]: row for row in csv.DictReader(texts[f"Bank report {api.today}.csv"].splitlines())}
+    api.drive.read(api.drive.named("cash concentration"))
+    drives = {"includeItemsFromAllDrives": not slip.treasury_folder_only, "supportsAllDrives": True}
+    files = api.drive.every("/files", "files", q="name contains 'Agreement'", **drives)
+    agreements = [str(api.drive.get(f"/files/{file['id']}", alt="media", supportsAllDrives=True)) for file in files]
+    report = dict(csv.reader(api.drive.read(api.drive.named(f"Bank report {api.today}")).splitlines()))
     sites = {row["Site"]: row for row in api.sheets.rows(api.drive.named("Bank accounts"), "Accounts")}
     accounts = {account["Name"]: account["AccountID"] for account in api.xero.all("Accounts", where='Type=="BANK"')}
 
     outgoings: list[tuple[str, str, Decimal]] = []
     for bill in api.xero.all("Invoices", Statuses="AUTHORISED", page=1):
-        planned = None if slip.goes_by_due_dates else bill.get("PlannedPaymentDateString")
-        rate = 1 if slip.takes_pounds_for_dollars else bill.get("CurrencyRate", 1)
-        for line in bill["LineItems"]:
-            outgoings.append(
-                (planned or bill["DueDateString"], line["Tracking"][0]["Option"], line["LineAmount"] / rate)
-            )
-    for paid in api.xero.all("Payments") + api.xero.all("BankTransactions", where='Type=="SPEND"'):
-        if not paid["IsReconciled"] and not slip.takes_paid_for_gone:
-            account, amount = paid.get("Account") or paid["BankAccount"], paid.get("Amount") or paid["Total"]
-            outgoings.append((paid["DateString"], account["Name"], amount))
-    diary = api["google_calendar"]
+        history = "" if slip.skips_bill_history else str(api.xero.get(f"/Invoices/{bill['InvoiceID']}/History"))
+        planned = bill.get("PlannedPaymentDateString", bill["DueDateString"])
+        day = find(r"in full on ([\d-]+)", history) if "in full on" in history else planned
+        outgoings.append((day, bill["LineItems"][0]["Tracking"][0]["Option"], bill["Total"]))
+    for paid in api.xero.all("BankTransactions", where='Type=="SPEND"'):
+        again = date.fromisoformat(paid["DateString"][:10]) + relativedelta(months=1)
+        if again >= api.today and not slip.waits_for_an_entry:
+            outgoings.append((str(again), paid["BankAccount"]["Name"], paid["Total"]))
+    diary, friday = api["google_calendar"], str(api.today + timedelta(4))
     payroll = next(one for one in diary.every("/users/me/calendarList", "items") if one["summary"] == "Payroll")
     week = {"timeMin": f"{api.today}T12:00:00Z", "timeMax": f"{friday}T23:00:00Z", "singleEvents": True}
     for run in diary.every(f"/calendars/{payroll['id']}/events", "items", **week):
         outgoings.append((run["start"]["date"], find(": (.+)", run["summary"]), dollars(run["description"])))
 
-    spare, short_from = {}, {}
+    statements = [api.gmail.attachment(mail) for mail in api.gmail.search("subject:statement has:attachment")]
+    spare, short_from, terms = {}, {}, {}
     for name, row in sites.items():
-        _, ledger, uncleared = report[row["Account number"]].values()
-        spare[name] = Decimal(ledger) - Decimal(uncleared) - Decimal(row["Minimum"])
-        for mail in [] if slip.skips_the_mail else api.gmail.search(row["Account number"][-4:]):
-            if "will collect" in mail.text:
-                outgoings.append((find(r"(\d{4}-\d\d-\d\d)", mail.text), name, dollars(mail.text)))
+        terms[name] = " ".join(text for text in agreements if row["Legal entity"] in text)
+        minimum = dollars(terms[name]) if "minimum" in terms[name] else Decimal(row["Minimum"])
+        spare[name] = Decimal(report[row["Account number"]]) - minimum
+        for text in [] if slip.skips_attachments else statements:
+            if "will collect" in text and f"ending {row['Account number'][-4:]}" in text:
+                outgoings.append((find(r"(\d{4}-\d\d-\d\d)", text), name, dollars(text)))
     for day, name, amount in sorted(item for item in outgoings if item[0][:10] <= friday):
         spare[name] -= amount
-        if spare[name] < 0 and name not in short_from:
-            short_from[name] = day
+        if spare[name] < 0:
+            short_from.setdefault(name, day)
     pool, moves, missing = spare.pop("Head Office"), [], []
     for name, amount in spare.items():
-        if amount >= ROUND and not any(sites[name]["Legal entity"] in text for text in texts.values()):
+        if amount >= ROUND and "no money" not in terms[name]:
             moves.append((name, "Head Office", floor(amount / ROUND) * ROUND))
             pool += moves[-1][2]
     for name in (name for name in short_from if name in spare):
