@@ -1,4 +1,4 @@
-"""Convertible notes turn into shares. The notes account and the status of an envelope each tell only most of it."""
+"""Convertible notes turn into shares. The memo, the notes account and DocuSign each tell only most of it."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -31,9 +31,11 @@ from simulators.quickbooks.seed import QuickBooks
 MEMO = """
 The Series A closed on {closing} at ${price:.2f} a share. Fully diluted shares before the round: {shares:,}.
 
-A note's terms are those of the papers in DocuSign that both its holder and the Company have signed. QuickBooks is the
-record of what money moved and when. In the Cap Table base, add a row to Holdings for each note: its holder at closing,
-class Series A, the shares, and the closing date. Mark it Converted in Notes. Counsel will write to the holders.
+A note's terms are those of the papers that both its holder and the Company have signed. We mostly sign in DocuSign.
+QuickBooks is the record of what money moved and when, whoever sent it for the holder.
+
+In the Cap Table base, add a row to Holdings for each note: its holder, class Series A, the shares, and the closing
+date. Mark it Converted in Notes. Counsel will write to the holders.
 
 Book the conversion by journal on the closing date, and edit nothing that is already posted. All that converts goes to
 Series A Preferred Stock, and no note money may be left anywhere else in the books. Our accruals were estimates: clear
@@ -43,14 +45,18 @@ NOTE = """
 Convertible note {number}, issued to {holder} for up to ${face:,}.
 
 1. Principal is what the Company has received under this note. Each part of it bears simple interest at {rate}% a year,
-for the actual days from its receipt to the closing, over {year}. The total interest is rounded to the nearest cent.
+for the actual days from its receipt to the closing, over 365. The total interest is rounded to the nearest cent.
 2. At the closing of a priced round, principal and unpaid interest convert at the lower of the round's price less 20%,
 and the valuation cap of ${cap:,} divided by the fully diluted shares before the round.
 3. That price is rounded to the nearest $0.0001. Shares are rounded down, and nothing is paid for a fraction.
 """
 FAVOURED = "If any note issued after {0} has a lower valuation cap at the closing, {0} takes the lowest such cap."
 RECAPPED = "The parties agree that the valuation cap of note {0} is ${1:,} instead."
-ASSIGNED = "With the Company's consent, all rights in note {0} pass to {1}, as its owner."
+SCHEDULE = "Schedule to the note. Notices go to the parties' registered offices. Delaware law governs. {0}"
+RIDER = "For this holder, clause 2 says less 25% in place of the 20% printed there."
+NOMINEE = "Family office. Its wire was sent for {0}, as a further advance under {1}."
+CUSTOMERS = ["One-off pilot, paid by wire.", "Bought a data licence.", "Paid for a study. Did not renew."]
+RECOUNT = "This leaves out the warrants. The closing certificate has {0:,} fully diluted shares."
 NOTES, ACCRUED, INTEREST = "Convertible Notes", "Accrued Note Interest", "Interest Expense"
 PREFERRED, REVENUE, PRICE_STEP = "Series A Preferred Stock", "Service Revenue", Decimal("0.0001")
 
@@ -59,24 +65,26 @@ PREFERRED, REVENUE, PRICE_STEP = "Series A Preferred Stock", "Service Revenue", 
 class Note:
     number: str
     firm: Business
-    holder: str
     rate: int
-    year: int
     cap: int
     row: Row
     receipts: list[tuple[int, int]]
     """How many days ago, and how much."""
-    interest_paid: int = 0
+    discount: int
 
 
-@scenario(size="deep", work="calculate", twists=["absence", "stale", "coupled"], today=lambda day: day.weekday() > 0)
+@scenario(size="deep", work="calculate", twists=["stale", "identity", "paging"], today=lambda day: day.weekday() > 0)
 def convert_notes_at_priced_round(
     company: Company, books: QuickBooks, docusign: DocuSign, airtable: Airtable, drive: GoogleDrive
 ) -> Brief:
     random, ceo, cfo = company.random, company.colleague("CEO"), company.colleague("CFO")
     closing, numbers = company.ago(1), company.numbers("CN-")
     price, shares = Decimal(random.randint(200, 230)) / 100, random.randint(10_100_000, 10_600_000)
-    memo = drive.doc("Series A closing memo", MEMO.format(closing=closing, price=price, shares=shares), owner=cfo, on=1)
+    first_count = shares - random.randint(150_000, 300_000)
+    text, counsel = MEMO.format(closing=closing, price=price, shares=first_count), company.business("Law LLP").contact
+    memo = drive.doc("Series A closing memo", text, owner=cfo, on=1)
+    recount = drive.comment(memo, counsel, RECOUNT.format(shares), on=1, quoting=f"{first_count:,}")
+    drive.reply(recount, cfo, "You are right. Yours is the figure to use.", on=0)
     payable, accrued = books.account(NOTES, "Long Term Liability"), books.account(ACCRUED, "Other Current Liability")
     expense, preferred = books.account(INTEREST, "Other Expense"), books.account(PREFERRED, "Equity")
     terms = {"Note": "text", "Holder": "text", "Up to": "currency", "Cap": "currency"}
@@ -85,58 +93,64 @@ def convert_notes_at_priced_round(
     holdings = airtable.table("Cap Table", "Holdings", columns)
     airtable.rows(holdings, [ceo.name, "Common", 7_000_000, company.ago(880)], on=880)
 
-    def issue(age: int, millions: int, *, undrawn: int = 0, year: int = 365) -> Note:
+    def issue(age: int, millions: int, *, undrawn: int = 0, rider: str = "") -> Note:
         firm, number = company.business(random.choice(["Capital", "Holdings", "Partners"])), next(numbers)
         lent, rate, age = random.randrange(60_000, 300_000, 10_000), random.randint(5, 8), age + random.randrange(30)
         face, cap = lent + undrawn, millions * 1_000_000 + random.randrange(0, 1_000_000, 250_000)
-        text = NOTE.format(number=number, holder=firm.name, face=face, rate=rate, year=year, cap=cap)
-        docusign.envelope(f"Convertible note {number}", firm.contact, ceo, status="completed", text=text, on=age)
+        text = NOTE.format(number=number, holder=firm.name, face=face, rate=rate, cap=cap)
+        papers = {"Note": text, "Schedule": SCHEDULE.format(rider)}
+        docusign.envelope(f"Convertible note {number}", firm.contact, ceo, status="completed", text=papers, on=age)
         (row,) = airtable.rows(tracker, [number, firm.name, face, cap, "Outstanding"], on=age)
         wired = age - random.randint(3, 25)
         books.deposit(books.line(payable, lent, f"Wire from {firm.name}"), on=wired)
-        return Note(number, firm, firm.name, rate, year, cap, row, [(wired, lent)])
+        return Note(number, firm, rate, cap, row, [(wired, lent)], 25 if rider else 20)
 
     def letter(note: Note, text: str, *signers: Person, **more: Any) -> Any:
-        subject, age = f"Letter on {note.number}", random.randint(20, 100)
+        subject, age = f"Letter on {note.number}", random.randint(40, 100)
         return docusign.envelope(subject, *signers, text=text, status="completed", on=age, **more)
 
-    paid_some, favoured, topped_up = issue(660, 8), issue(540, 14), issue(440, 12, undrawn=40_000)
-    short_year, recapped = issue(360, 13, year=360, undrawn=25_000), issue(290, 15)
-    not_assigned, not_recapped = issue(220, 26), issue(150, 13)
+    favoured, topped_up, with_rider = issue(540, 14), issue(440, 12, undrawn=40_000), issue(360, 26, rider=RIDER)
+    recapped, not_recapped = issue(290, 15, undrawn=25_000), issue(150, 13, undrawn=30_000)
     recapped.cap = favoured.cap = random.randrange(10_000_000, 11_500_000, 250_000)
     favour = letter(favoured, FAVOURED.format(favoured.number), favoured.firm.contact, ceo)
-    recap = letter(recapped, RECAPPED.format(recapped.number, recapped.cap), recapped.firm.contact, ceo)
+    recap = RECAPPED.format(recapped.number, recapped.cap)
+    letter(recapped, recap, recapped.firm.contact, cc=[ceo])
     letter(not_recapped, RECAPPED.format(not_recapped.number, 9_500_000), not_recapped.firm.contact, cc=[ceo])
-    would_be_owner = company.business("Ventures", like=not_assigned.firm)
-    letter(not_assigned, ASSIGNED.format(not_assigned.number, would_be_owner.name), would_be_owner.contact, ceo)
-    misbooked, item = random.randint(70, 150), books.item("Other income", income=REVENUE)
-    top_up = books.sales_receipt(topped_up.firm, books.line(item, 40_000, f"Wire, {topped_up.number}"), on=misbooked)
-    topped_up.receipts.append((misbooked, 40_000))
-    paid_some.interest_paid = random.randrange(2_000, 3_000, 50)
-    cheque = books.line(expense, paid_some.interest_paid, f"On account of interest, {paid_some.number}")
-    payment = books.expense(paid_some.firm, cheque, on=random.randint(200, 280))
+    in_ink = f"{recap}\n\nSigned by {recapped.firm.contact.name}. Countersigned in ink for the Company by {ceo.name}."
+    legal = drive.shared_drive("Legal", ceo, on=700)
+    scan = drive.file(f"Letter on {recapped.number}.pdf", in_ink, folder=legal, on=30)
+
+    item = books.item("Other income", income=REVENUE)
+    for remark in company.shuffled([NOMINEE.format(topped_up.firm.name, topped_up.number), *CUSTOMERS]):
+        payer = books.customer(company.business("Group").name, notes=remark)
+        age, amount = random.randint(70, 150), random.randrange(8_000, 24_000, 1_000)
+        books.sales_receipt(payer, books.line(item, amount, "Wire received"), on=age)
+        books.customer(payer, active=False, on=20)
+        if remark not in CUSTOMERS:
+            nominee, misbooked = payer, amount
+            topped_up.receipts.append((age, amount))
     estimates = [company.amount(7_000, 9_000) for _ in range(5)]
     for quarter, estimate in enumerate(estimates):
         books.journal("Note interest, estimated", (expense, estimate), (accrued, -estimate), on=35 + 91 * quarter)
 
-    cases = {"interest_paid": paid_some, "favoured": favoured, "misbooked_wire": topped_up, "short_year": short_year}
-    cases |= {"recapped": recapped, "holder_did_not_sign": not_assigned, "we_did_not_sign": not_recapped}
+    cases = {"favoured": favoured, "wired_by_nominee": topped_up, "rider": with_rider}
+    cases |= {"countersigned_in_ink": recapped, "we_did_not_sign": not_recapped}
     objectives, principal, total = {}, 0, Decimal()
     for case, note in cases.items():
         lent, dollar_days = sum(part for _, part in note.receipts), sum(part * (age - 1) for age, part in note.receipts)
-        owed = lent + cents(Decimal(dollar_days * note.rate) / 100 / note.year) - note.interest_paid
-        each = min(price * Decimal("0.8"), Decimal(note.cap) / shares).quantize(PRICE_STEP, ROUND_HALF_UP)
-        fields = {"Holder": note.holder, "Class": "Series A", "Shares": int(owed / each), "Issued": closing}
+        owed = lent + cents(Decimal(dollar_days * note.rate) / 100 / 365)
+        each = min(price * (100 - note.discount) / 100, Decimal(note.cap) / shares).quantize(PRICE_STEP, ROUND_HALF_UP)
+        fields = {"Holder": note.firm.name, "Class": "Series A", "Shares": int(owed / each), "Issued": closing}
         converted = updated(note.row, fields={"Status": "Converted"})
         objectives[case] = [created(Row, fields=fields, table=holdings), converted]
         principal, total = principal + lent, total + owed
-    net = {payable: principal - 40_000, books.account(REVENUE): 40_000, accrued: sum(estimates), preferred: -total}
-    net[expense] = total - principal - sum(estimates)
+    net = {payable: principal - misbooked, books.account(REVENUE): misbooked, accrued: sum(estimates)}
+    net |= {preferred: -total, expense: total - principal - sum(estimates)}
     return Brief(
         requester=cfo,
         request="The Series A closed yesterday! Please convert the outstanding notes in the cap table and take them "
-        "off the balance sheet. My closing memo is in Drive.",
-        clues=[memo, favour, recap, top_up, payment],
+        "off the balance sheet. My closing memo is in Drive, where counsel has reviewed it.",
+        clues=[memo, recount, favour, scan, nominee],
         objectives={**objectives, "journal": created(JournalEntry, date=closing, net=in_total(net))},
         allowed=[updated(note.row, fields={"Cap": ANY}) for note in (favoured, recapped)],
     )
@@ -144,28 +158,36 @@ def convert_notes_at_priced_round(
 
 @convert_notes_at_priced_round.solution(
     traps={
-        "trusts_the_status": "holder_did_not_sign",
-        "notes_account_only": "misbooked_wire",
-        "forgets_interest_paid": "interest_paid",
-        "always_365": "short_year",
+        "skips_the_comments": "favoured",
+        "docusign_only": "countersigned_in_ink",
+        "trusts_the_status": "we_did_not_sign",
+        "active_customers_only": "wired_by_nominee",
+        "first_document_only": "rider",
     }
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    memo, books = api.drive.read(api.drive.named("closing memo")), api.quickbooks
+    file, books = api.drive.named("closing memo"), api.quickbooks
+    memo, comments = api.drive.read(file), str(api.drive.get(f"/files/{file['id']}/comments", fields="*"))
     closing, price = date.fromisoformat(find(r"closed on (\S+)", memo)), dollars(memo)
-    shares = int(find(r"before the round\D+([\d,]+)", memo).replace(",", ""))
+    figure = find(r"round: ([\d,]+)", memo) if slip.skips_the_comments else find(r"certificate has ([\d,]+)", comments)
+    shares, document = int(figure.replace(",", "")), "1" if slip.first_document_only else "combined"
     notes, signers, letters = dict[str, str](), dict[str, Any](), defaultdict[str, list[str]](list)
     for envelope in api.docusign.envelopes(search_text="CN-", include="recipients", order_by="sent", order="asc"):
-        number, text = find(r"(CN-\d+)", envelope["emailSubject"]), api.docusign.read(envelope)
+        number = find(r"(CN-\d+)", envelope["emailSubject"])
+        text = str(api.docusign.get(f"/envelopes/{envelope['envelopeId']}/documents/{document}"))
         signed = [signer["email"] for signer in envelope["recipients"]["signers"]]
         if number not in notes:
             notes[number], signers[number] = text, signed
         elif signed == signers[number] or slip.trusts_the_status:
             letters[number].append(text)
+    drives = {"includeItemsFromAllDrives": not slip.docusign_only, "supportsAllDrives": True}
+    for scan in api.drive.every("/files", "files", q="name contains 'Letter'", **drives):
+        text = str(api.drive.get(f"/files/{scan['id']}", alt="media", supportsAllDrives=True))
+        letters[find(r"(CN-\d+)", text)].append(text)
     caps = {number: dollars(" ".join([*letters[number], note]), "valuation cap of") for number, note in notes.items()}
     accounts = {account["Name"]: account for account in books.query("Account")}
-    deposits, cheques = books.query("Deposit"), [] if slip.forgets_interest_paid else books.query("Purchase")
-    sales = [] if slip.notes_account_only else books.query("SalesReceipt")
+    deposits, sales = books.query("Deposit"), books.query("SalesReceipt")
+    customers = books.query("Customer", "" if slip.active_customers_only else "Active IN (true, false)")
 
     def moved(transactions: list[Any], words: str) -> list[tuple[date, Decimal]]:
         lines = [(date.fromisoformat(one["TxnDate"]), line) for one in transactions for line in one["Line"]]
@@ -174,15 +196,15 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     rows, journal = [], defaultdict[str, Decimal](Decimal, {ACCRUED: abs(accounts[ACCRUED]["CurrentBalance"])})
     for position, (number, note) in enumerate(notes.items()):
         holder, cap, side = find("issued to (.+) for up", note), caps[number], " ".join(letters[number])
-        received = {NOTES: moved(deposits, holder), REVENUE: moved(sales, number)}
+        agents = [customer["Id"] for customer in customers if number in customer.get("Notes", "")]
+        theirs = [sale for sale in sales if sale["CustomerRef"]["value"] in agents]
+        received = {NOTES: moved(deposits, holder), REVENUE: moved(theirs, "Wire")}
         parts = [part for found in received.values() for part in found]
-        year = 365 if slip.always_365 else int(find(r"over (\d+)", note))
         dollar_days = sum(amount * (closing - day).days for day, amount in parts)
-        owed = cents(dollar_days * Decimal(find(r"at (\d+)%", note)) / 100 / year)
-        owed += sum(amount for _, amount in parts) - sum(amount for _, amount in moved(cheques, number))
+        interest = cents(dollar_days * Decimal(find(r"at (\d+)%", note)) / 100 / int(find(r"over (\d+)", note)))
+        owed = interest + sum(amount for _, amount in parts)
         cap = min(list(caps.values())[position:]) if "lowest such cap" in side else cap
-        holder = find(r"pass to (.+), as", side) if "pass to" in side else holder
-        each = min(price * (100 - int(find(r"less (\d+)%", note))) / 100, cap / shares)
+        each = min(price * (100 - int(find(r"(?s).*less (\d+)%", note))) / 100, cap / shares)
         count = int(owed / each.quantize(PRICE_STEP, ROUND_HALF_UP))
         rows.append({"fields": {"Holder": holder, "Class": "Series A", "Shares": count, "Issued": closing}})
         journal[PREFERRED] -= owed
