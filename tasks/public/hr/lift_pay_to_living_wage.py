@@ -38,22 +38,30 @@ People sets the two hourly floors in #pay-and-benefits. Judge jobs and sites as 
 
 A cleaner's floor is that of the one site where they work most hours; Operations track that in the Contracts base in
 Airtable. The Metro floor is for sites in Harborside, Midtown or Old Quarter, and the Regional floor for all others. It
-must be left over after anything that we are then charging the person for what they need to do the job, spread over
-their standard weekly hours. Supervisors of every rank have no site floor, but stay at least ${margin} an hour above
-the highest hourly rate of anyone who reports directly to them.
+must be left over after everything that the person has by then agreed to pay us each week for what they need to do or
+qualify for the job, spread over their standard weekly hours. Supervisors of every rank have no site floor, but stay at
+least ${margin} an hour above the highest hourly rate of anyone who reports directly to them.
 
 Whoever would fall short gets a new compensation row in BambooHR, starting on that day, at the least that complies,
 rounded up to the cent. Rows that have taken effect stay as they are. Payroll tells people.
 """
 FLOORS = "Living wage floors from {first}: Metro ${metro} an hour, Regional ${regional}."
-WELL_DONE = "Well done to the cleaners who have qualified for the clinic work this year."
-COURSE = "Clinical Area Cleaning"
-COURSE_TERMS = "Needed to work at a clinic. We pay the college, then take the cost from pay evenly over 26 weeks."
-RELOCATION = "Their lease here is up, and from {day} we clean their new floor at 8 Mint Lane, Midtown instead."
+COURSE, FEE = "Safe Use of Chemicals", "Passed. Agreed to repay us the fee at ${} a week, until {}."
+TERMS = """
+Statement of terms
+
+You are paid monthly in arrears for the hours on your round. Tell your supervisor by six if you cannot come in. Keys and
+passes stay ours. {} Either side may end the employment on two weeks' notice. Signed by both parties.
+"""
+CLEARANCE = "You may not enter your site without the police clearance that we keep up, and pay us ${} a week for it."
+GYM = "You have chosen to join the staff gym, and pay us ${} a week for it."
+USUAL = ["Your holiday year runs from January.", "Your first three months are a trial.", "Breaks are paid."]
+HANDOVER = "Agreed with both clients: from {} this round drops to 12 hours, and the other 10 go on their other round."
+REMARKS = ["Alarm code changed, and the cleaner has the new one.", "Client is pleased with the kitchens."]
 METRO, REGIONAL, CENT = ("Harborside", "Old Quarter"), ("Eastfield", "Mill Creek", "Northgate"), Decimal("0.01")
 
 
-@scenario(size="batch", work="audit", twists=["stale", "coupled", "units"], today=lambda day: 4 < day.day < 19)
+@scenario(size="batch", work="audit", twists=["evidence", "stale", "coupled"], today=lambda day: 4 < day.day < 19)
 def lift_pay_to_living_wage(
     company: Company, bamboohr: BambooHR, airtable: Airtable, drive: GoogleDrive, slack: Slack
 ) -> Brief:
@@ -63,24 +71,19 @@ def lift_pay_to_living_wage(
     regional, margin = company.amount(17, 18), Decimal(random.choice(["1.25", "1.40", "1.75"]))
     metro, channel = regional + company.amount(2, 3), slack.channel("pay-and-benefits", head, operations)
     pledge = drive.doc("Living wage pledge", PLEDGE.format(margin=margin), owner=head, on=380)
-    slack.post(channel, operations, WELL_DONE, on=33)
     floors = slack.post(channel, head, FLOORS.format(first=first, metro=metro, regional=regional), on=20)
 
     sites = airtable.table("Contracts", "Sites", {"Site": "text", "Address": "text"})
     rounds = airtable.table("Contracts", "Rounds", {"Cleaner": "text", "Site": "text", "Hours": "integer"})
-    trades = ("Bank", "Law", "Media", "Clinic", "Academy", "Logistics")
-    bank, chambers, moving, clinic, school, depot = names = [company.business(trade).name for trade in trades]
-    addresses = {
-        name: random.choice(METRO if name in (bank, chambers) else REGIONAL) for name in company.shuffled(names)
-    }
-    rows = {
-        name: airtable.row(sites, {"Site": name, "Address": f"{random.randint(2, 90)} Station Road, {area}"}, on=150)
-        for name, area in addresses.items()
-    }
-    relocation = airtable.comment(rows[moving], operations, RELOCATION.format(day=soon), on=12)
+    trades = ("Bank", "Law", "Clinic", "Academy", "Logistics")
+    bank, chambers, clinic, school, depot = names = [company.business(trade).name for trade in trades]
+    for name in company.shuffled(names):
+        area = random.choice(METRO if name in (bank, chambers) else REGIONAL)
+        airtable.row(sites, {"Site": name, "Address": f"{random.randint(2, 90)} Station Road, {area}"}, on=150)
     kit = bamboohr.custom_table("Kit issued", {"Item": "text", "Weekly charge": "currency"})
-    bamboohr.course(COURSE, description=COURSE_TERMS)
+    bamboohr.course(COURSE, required=True, description="Every cleaner must pass this to stay in the job.")
     roster: list[tuple[str, str, int]] = []
+    cleaners: list[Person] = []
 
     def employ(title: str, boss: Person, rate: Decimal, hours: int = 40, department: str = "Cleaning") -> Person:
         person = company.hire(title, department, manager=boss)
@@ -93,6 +96,7 @@ def lift_pay_to_living_wage(
     def cleaner(boss: Person, rate: Decimal, *work: tuple[str, int]) -> Person:
         person = employ("Cleaner", boss, rate, sum(hours for _, hours in work))
         roster.extend((person.name, site, hours) for site, hours in work)
+        cleaners.append(person)
         return person
 
     def lift(person: Person, rate: Decimal) -> Assertion:
@@ -108,27 +112,40 @@ def lift_pay_to_living_wage(
     plain = {cleaner(city_lead, below(metro), (bank, 30)): metro for _ in range(company.count(2))}
     plain[cleaner(city_lead, below(metro), (school, 14), (bank, 10), (bank, 8))] = metro
     plain[cleaner(depot_lead, below(regional), (depot, 16), (bank, 10), (chambers, 10))] = regional
-    relocated, renting = cleaner(city_lead, below(metro), (moving, 36)), cleaner(depot_lead, regional, (depot, 30))
-    rent, fee = company.amount(3, 6), 26 * company.amount(5, 9)
-    bamboohr.row(renting, kit, customItem="Work tunic", customWeeklyCharge=rent, on=100)
+    reassigned = cleaner(city_lead, regional + 30 * CENT, (school, 22), (chambers, 14))
+    renting, cleared, in_the_gym = (cleaner(depot_lead, regional + 5 * CENT, (depot, 30)) for _ in range(3))
     repaying, repaid = (cleaner(county_lead, regional + 5 * CENT, (clinic, 24)) for _ in range(2))
-    training = bamboohr.training(repaying, COURSE, random.randint(40, 70), cost=fee)
-    bamboohr.training(repaid, COURSE, random.randint(220, 260), cost=fee)
+    for site in random.choices([clinic, school, depot], k=8):
+        cleaner(depot_lead, regional + CENT * random.randint(5, 60), (site, random.choice([20, 24, 30, 36])))
     undercut, risen, leaver = (cleaner(county_lead, below(regional - CENT * 30), (school, 40)) for _ in range(3))
     old_promise = bamboohr.pay(undercut, late, regional - 10 * CENT, reason="Anniversary", on=45)
     bamboohr.pay(risen, soon, regional + 5 * CENT, reason="Anniversary", on=15)
     bamboohr.terminate(leaver, soon, on=10)
-    airtable.rows(rounds, *company.shuffled(roster), on=45)
 
-    with_fee, spared = regional + fee / 26 / 24, (repaid, risen, leaver)
+    rent, fee, upkeep = company.amount(3, 6), company.amount(5, 9), company.amount(4, 8)
+    bamboohr.row(renting, kit, customItem="Work tunic", customWeeklyCharge=rent, on=100)
+    notes = {repaying: FEE.format(fee, company.ago(-120)), repaid: FEE.format(fee, company.ago(50))}
+    clauses = {cleared: CLEARANCE.format(upkeep), in_the_gym: GYM.format(company.amount(4, 8))}
+    trainings, statements = {}, {}
+    for person in company.shuffled(cleaners):
+        trainings[person] = bamboohr.training(person, COURSE, random.randint(150, 330), notes=notes.get(person))
+        text = TERMS.format(clauses.get(person) or " ".join(random.sample(USUAL, random.randint(1, 3))))
+        statements[person] = bamboohr.file(person, "Statement of terms.txt", text, on=random.randint(340, 400))
+    rows = {line: airtable.rows(rounds, line, on=45)[0] for line in company.shuffled(roster)}
+    handover = airtable.comment(rows.pop((reassigned.name, school, 22)), operations, HANDOVER.format(soon), on=12)
+    for row, remark in zip(rows.values(), REMARKS, strict=False):
+        airtable.comment(row, operations, remark, on=random.randint(5, 30))
+
+    with_fee, spared = regional + fee / 24, (repaid, in_the_gym, risen, leaver)
     return Brief(
         requester=head,
         request="Our living wage floors go up on the first of next month. Please check the whole Cleaning department "
         "against the pledge in Drive, and put BambooHR right for everyone who would otherwise fall short.",
-        clues=[pledge, floors, relocation, training],
+        clues=[pledge, floors, handover, trainings[repaying], statements[cleared]],
         objectives={
             "cleaners": [lift(person, floor) for person, floor in (*plain.items(), (undercut, regional))],
-            "site_moves": lift(relocated, metro),
+            "hours_move": lift(reassigned, metro),
+            "clearance_fee": lift(cleared, regional + upkeep / 30),
             "kit_rental": lift(renting, regional + rent / 30),
             "course_fee": [lift(repaying, with_fee), lift(county_lead, with_fee + margin)],
             "later_row": either(updated(old_promise, rate=regional), deleted(old_promise)),
@@ -142,8 +159,9 @@ def lift_pay_to_living_wage(
 
 @lift_pay_to_living_wage.solution(
     traps={
-        "trusts_the_cells": "site_moves",
-        "charges_for_kit_only": "course_fee",
+        "trusts_the_cells": "hours_move",
+        "skips_training_records": "course_fee",
+        "skips_signed_terms": "clearance_fee",
         "stops_at_the_first": "later_row",
         "stays_in_the_department": "other_department",
     },
@@ -155,27 +173,34 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     notice = next(post.text for post in api.slack.history("pay-and-benefits") if "$" in post.text)
     first, floors = date.fromisoformat(find(r"from (\S+):", notice)), {}
     for site in api.airtable.rows("Contracts", "Sites"):
-        remarks = [] if slip.trusts_the_cells else api.airtable.comments("Contracts", "Sites", site)
-        address = remarks[0]["text"] if remarks else site["Address"]
-        floors[site["Site"]] = dollars(notice, "Metro" if any(area in address for area in districts) else "Regional")
-    rounds, kit = api.airtable.rows("Contracts", "Rounds"), bamboohr.get("/employees/all/tables/customKitIssued")
+        is_metro = any(area in site["Address"] for area in districts)
+        floors[site["Site"]] = dollars(notice, "Metro" if is_metro else "Regional")
+    listed = api.airtable.every(api.airtable.path("Contracts", "Rounds"), "records", recordMetadata="commentCount")
+    rounds = [record["fields"] for record in listed]
+    for record in (record for record in listed if record["commentCount"] and not slip.trusts_the_cells):
+        if change := re.search(r"drops to (\d+)", str(api.airtable.comments("Contracts", "Rounds", record))):
+            record["fields"]["Hours"] = int(change[1])
+    kit = bamboohr.get("/employees/all/tables/customKitIssued")
     pay = sorted(bamboohr.get("/employees/all/tables/compensation"), key=lambda row: row["startDate"])
     rates = {row["employeeId"]: Decimal(row["rate"]["value"]) for row in pay if row["startDate"] <= str(first)}
     fields = ["displayName", "standardHoursPerWeek", "jobTitle", "department", "supervisorEId", "terminationDate"]
     staff = bamboohr.post("/reports/custom", {"fields": fields})["employees"]
     staff = [one for one in staff if not "1" < (one.get("terminationDate") or "") < str(first)]
     staff = [one for one in staff if one["department"] == "Cleaning" or not slip.stays_in_the_department]
-    course = next(known for known in bamboohr.get("/training/type").values() if "from pay" in str(known))
-    weeks = int(find(r"over (\d+) weeks", course["description"]))
 
     def floor_of(cleaner: Any) -> Decimal:
         own = [row for row in rounds if row["Cleaner"] == cleaner["displayName"]]
         site = max(floors, key=lambda site: sum(row["Hours"] for row in own if row["Site"] == site))
         charges = [Decimal(row["customWeeklyCharge"]["value"]) for row in kit if row["employeeId"] == cleaner["id"]]
         for taken in dict(bamboohr.get(f"/training/record/employee/{cleaner['id']}")).values():
-            is_owing = taken["completed"] > str(first - timedelta(weeks=weeks)) and not slip.charges_for_kit_only
-            if taken["type"] == course["id"] and is_owing:
-                charges.append(Decimal(find(r"([\d.]+)", taken["cost"])) / weeks)
+            owed = re.search(r"\$(\S+) a week, until ([\d-]+)", taken["notes"] or "")
+            if owed and owed[2] > str(first) and not slip.skips_training_records:
+                charges.append(Decimal(owed[1]))
+        files = f"/employees/{cleaner['id']}/files"
+        for file in (file for shelf in bamboohr.get(f"{files}/view")["categories"] for file in shelf["files"]):
+            terms = bamboohr.get(f"{files}/{file['id']}")
+            if "may not enter" in terms and not slip.skips_signed_terms:
+                charges.append(dollars(terms, "pay us"))
         return floors[site] + sum(charges) / Decimal(cleaner["standardHoursPerWeek"])
 
     for title in ("Cleaner", "Cleaning Supervisor", "Area Supervisor"):
