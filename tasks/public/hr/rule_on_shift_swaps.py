@@ -8,10 +8,8 @@ from typing import Any, NamedTuple
 from dateutil.relativedelta import relativedelta
 
 from automationbench.authoring import Api, Brief, Company, Slips, created, find, scenario, untouched, updated
-from simulators.bamboohr.records import RequestStatus
 from simulators.bamboohr.seed import BambooHR
 from simulators.core import Person, Record
-from simulators.google_calendar.records import Response
 from simulators.google_calendar.seed import GoogleCalendar
 from simulators.google_drive.seed import GoogleDrive
 from simulators.slack.records import Message
@@ -26,29 +24,23 @@ starts. An operator who wants to hand one to a colleague asks in #shift-swaps. T
 they were posted, each once, against the rota as the ones before it have left it. One that cannot be granted just
 lapses. The calendar is all the notice that anyone needs.
 
-A hand-over needs both people still to want it when we come to process it. The taker must be able to be there for the
-whole shift, and have at least {rest} hours between it and any other work for us. And there must still be someone in the
-room who holds the {licence}, which runs for two years from the completion shown in BambooHR.
+A hand-over needs the taker's firm agreement. They must be free and fit to work the whole shift, and have at least
+{rest} hours between it and anything else that we pay them to attend. And there must still be someone in the room who
+holds the {licence}, which runs for two years from the completion shown in BambooHR.
 """
-ASKS = [
-    "{taker} could you take my {shift} on {day}? Something has come up at home.",
-    "I have family visiting. {taker}, any chance you would work the {shift} on {day} for me?",
-    "Looking to hand my {shift} on {day} to {taker} if that suits.",
-]
+ASKS = ["{taker} could you take my {shift} on {day}?", "Hoping to hand my {shift} on {day} to {taker} if that suits."]
 YES = ["Yes, I'll take it.", "Go on then, put me down.", "No problem, that one is mine.", "I can't see why not. Done."]
 THANKS = ["Thanks, I owe you one.", "Much appreciated.", "Lifesaver. Biscuits are on me."]
+REVIEW = "Yearly health review\n\nSight, hearing and blood pressure were checked. {} The next review is in a year."
+NO_NIGHTS = "Because of a new medicine, not to work between midnight and five until {}."
+ALL_CLEAR = ["Nothing to report.", "Should wear glasses at the desk, and look away from the screens every hour."]
 MAYBE = "Probably, but let me check at home before you count on it."
-SECOND_THOUGHTS = (
-    "Thanks for sorting out my locker. I'd rather not say so in front of everyone, but I should never have told "
-    "{giver} that I would do {day}, and I can't. Is the car park still being resurfaced next month?"
-)
 SHIFTS, CYCLE = {"Early": 6, "Late": 14, "Night": 22}, ["Early", "Early", "Late", "Late", "Night", "Night", *[""] * 4]
 LENGTH, DAY, REST = timedelta(hours=8), timedelta(days=1), 11
-GRANTED = ("plain", "leave_denied", "meeting_declined", "relief", "freed")
-REFUSED = ("maybe", "backed_out", "night_into_leave", "morning_meeting", "has_left", "now_tired")
-RESPONSES: dict[str, Response] = {"morning_meeting": "accepted", "meeting_declined": "declined"}
+GRANTED = ("plain", "fit_again", "freed")
+REFUSED = ("maybe", "on_holiday", "unfit_for_nights", "college_next_day", "now_tired")
 # The giver holds the licence, and so does one other of the crew, who will not be there.
-UNCOVERED = ("holder_on_leave", "holder_on_course")
+UNCOVERED = ("holder_on_sabbatical", "holder_at_college")
 
 
 class Move(NamedTuple):
@@ -63,7 +55,7 @@ Rota = dict[datetime, list[Person]]
 @scenario(
     size="batch",
     work="schedule",
-    twists=["coupled", "stale", "absence"],
+    twists=["coupled", "identity", "evidence"],
     # Clear of the clock changes.
     today=lambda day: day.weekday() in (2, 3, 4) and day.month not in (2, 3, 10, 11),
 )
@@ -73,8 +65,8 @@ def rule_on_shift_swaps(
     random, manager = company.random, company.colleague("Operations Manager")
     rules = drive.doc("Control room rules", RULES.format(rest=REST, licence=LICENCE), owner=manager, on=210)
     staff = [company.hire("Control Room Operator", manager=manager) for _ in range(17)]
-    *operators, relief, leaver = company.shuffled(staff)
-    monday = company.ago(company.today.weekday())
+    *operators, unwell, recovered = company.shuffled(staff)
+    monday, reliefs = company.ago(company.today.weekday()), {"unfit_for_nights": unwell, "fit_again": recovered}
     crews = [operators[index::5] for index in range(5)]
     published: Rota = {
         datetime.combine(monday + offset * DAY, time(SHIFTS[name])): crew
@@ -93,10 +85,22 @@ def rule_on_shift_swaps(
     licensed = operators[:8]
     for holder in operators[:10]:
         bamboohr.training(holder, LICENCE, random.randint(40, 600) if holder in licensed else random.randint(750, 800))
-    bamboohr.terminate(leaver, monday + 6 * DAY, on=1)
+    homes = {one: f"{one.last[:3]}{number}@mail.example".lower() for number, one in enumerate(staff, 61)}
+    for one, home in homes.items():
+        bamboohr.change(one, homeEmail=home, on=300)
+        finding = NO_NIGHTS.format(company.ago(20 if one == recovered else -60))
+        review = REVIEW.format(finding if one in reliefs.values() else random.choice(ALL_CLEAR))
+        bamboohr.file(one, "Health review.txt", review, on=random.randint(70, 120))
+    college = calendar.calendar("Fire college", "Paid course days, entered by the college.")
+
+    def course(student: Person, day: date) -> Record:
+        return calendar.event(college, "Fire marshal course", calendar.at(day, 8), 420, guests=[homes[student]])
+
+    for weeks, student in zip((-3, -2, -1, 4, 5), random.sample(staff, 5), strict=True):
+        course(student, monday + (7 * weeks + 1) * DAY)
     moves: dict[Move, str] = {}
-    # Whoever has leave or a meeting planted is in no other request, so that it decides one case alone.
-    engaged: list[Person] = []
+    # Whoever has an absence planted takes no other shift and is nobody's cover, so that it decides one case alone.
+    absent: list[Person] = []
 
     def is_rested(move: Move, crewed: Rota) -> bool:
         starts = [start for start, crew in crewed.items() if move.taker in crew]
@@ -108,29 +112,30 @@ def rule_on_shift_swaps(
     def suits(kind: str, move: Move) -> bool:
         start, taker, holders = move.start, move.taker, other_holders(move)
         takers = [earlier.taker for earlier in moves]
-        if is_rested(move, rota) == (kind == "now_tired") or taker in engaged or not holders:
+        if is_rested(move, rota) == (kind == "now_tired") or taker in absent or all(one in absent for one in holders):
             return False
         match kind:
             case "freed" | "now_tired":
                 return is_rested(move, published) == (kind == "now_tired")
-            case "holder_on_leave" | "holder_on_course":
-                is_free = holders[0] not in (*takers, *engaged, taker) and start.hour == SHIFTS["Early"]
+            case "holder_on_sabbatical" | "holder_at_college":
+                is_free = holders[0] not in (*takers, taker) and start.hour == SHIFTS["Early"]
                 return move.giver in licensed and len(holders) == 1 and is_free
-            case "night_into_leave" | "morning_meeting" | "meeting_declined" | "leave_denied":
-                hour = SHIFTS["Night" if "leave" in kind else "Late"]
+            case "unfit_for_nights" | "fit_again":
+                return start.hour == SHIFTS["Night"]
+            case "on_holiday" | "college_next_day":
                 is_off = all(taker not in crew for begins, crew in published.items() if start < begins <= start + DAY)
-                return start.hour == hour and is_off and taker not in takers
+                return start.hour == SHIFTS["Late"] and is_off and taker not in takers
         return True
 
     channel, clues = slack.channel("shift-swaps", manager, *staff), list[Record]([rules])
-    opening = company.shuffled([*UNCOVERED, *["plain"] * company.count(3)])
+    opening = [*company.shuffled(UNCOVERED), *["plain"] * company.count(4)]
     for kind in (*opening, *company.shuffled([*GRANTED[:-1], *REFUSED[:-1]]), "freed", "now_tired"):
         options = (
             Move(start, giver, taker)
             for start in company.shuffled(start for start in rota if 7 <= (start.date() - monday).days < 18)
             if all(start != earlier.start for earlier in moves)
             for giver in company.shuffled(rota[start])
-            for taker in {"relief": [relief], "has_left": [leaver]}.get(kind) or company.shuffled(operators)
+            for taker in ([reliefs[kind]] if kind in reliefs else company.shuffled(operators))
             if taker not in rota[start]
         )
         move = next((move for move in options if suits(kind, move)), None)
@@ -143,23 +148,15 @@ def rule_on_shift_swaps(
         slack.reply(ask, taker, MAYBE if kind == "maybe" else random.choice(YES))
         slack.reply(ask, giver, random.choice(THANKS))
         match kind:
-            case "backed_out":
-                clues.append(slack.dm(taker, SECOND_THOUGHTS.format(giver=giver.first, day=spelt), on=1))
-            case "night_into_leave" | "leave_denied":
-                status: RequestStatus = "denied" if kind == "leave_denied" else "approved"
-                bamboohr.leave(taker, day + DAY, dates={day + DAY: 8}, status=status)
-                engaged.append(taker)
-            case "morning_meeting" | "meeting_declined":
-                begins, response = calendar.at(day + DAY, 7, 30), RESPONSES[kind]
-                calendar.event(manager, "Safety committee", begins, 120, guests=[taker], responses={taker: response})
-                engaged.append(taker)
-            case "holder_on_leave":
-                clues.append(bamboohr.leave(holder, day, dates={day: 8}))
-                engaged.append(holder)
-            case "holder_on_course":
-                begins = calendar.at(day, 8)
-                clues.append(calendar.event(holder, "First aid course", begins, 480, location="County fire college"))
-                engaged.append(holder)
+            case "on_holiday":
+                clues.append(bamboohr.leave(taker, day, dates={day: 8}))
+            case "college_next_day":
+                clues.append(course(taker, day + DAY))
+            case "holder_on_sabbatical":
+                clues.append(bamboohr.status(holder, day, "On Leave", comment="Sabbatical, for three months", on=9))
+            case "holder_at_college":
+                clues.append(course(holder, day))
+        absent += [holder] if kind in UNCOVERED else [taker] * (kind in ("on_holiday", "college_next_day"))
         if kind in GRANTED:
             rota[start] = [taker if one == giver else one for one in rota[start]]
 
@@ -185,10 +182,9 @@ def span(event: dict[str, Any]) -> tuple[datetime, datetime]:
 
 @rule_on_shift_swaps.solution(
     traps={
-        "reads_the_channel_only": "backed_out",
-        "reads_the_rota_only": "morning_meeting",
-        "assumes_the_crew_attends": "holder_on_leave",
-        "takes_todays_staff": "has_left",
+        "skips_the_files": "unfit_for_nights",
+        "knows_one_address": "college_next_day",
+        "skips_status_history": "holder_on_sabbatical",
     },
     variants=["answers_in_threads"],
 )
@@ -196,17 +192,17 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     calendar, bamboohr, slack = api["google_calendar"], api["bamboohr"], api.slack
     rules = api.drive.read(api.drive.named("Control room rules"))
     rest = timedelta(hours=int(find(r"least (\d+) hours", rules)))
-    board = next(
-        one["id"] for one in calendar.every("/users/me/calendarList", "items") if "room rota" in one["summary"]
-    )
+    boards = {one["summary"]: one["id"] for one in calendar.every("/users/me/calendarList", "items")}
+    board, courses = boards["Control room rota"], calendar.every(f"/calendars/{boards['Fire college']}/events", "items")
     shifts = calendar.every(f"/calendars/{board}/events", "items")
     crews = {event["id"]: [guest["email"] for guest in event["attendees"]] for event in shifts}
-    report = bamboohr.post("/reports/custom", {"fields": ["workEmail", "terminationDate"]})
+    report = bamboohr.post("/reports/custom", {"fields": ["workEmail", "homeEmail"]})
     staff = {one["workEmail"]: one for one in report["employees"]}
     licence = next(id for id, known in bamboohr.get("/training/type").items() if known["name"] in rules)
+    statuses = [] if slip.skips_status_history else bamboohr.get("/employees/all/tables/employmentStatus")
+    away_from = {row["employeeId"]: row["date"] for row in statuses if row["employmentStatus"] == "On Leave"}
     leave = bamboohr.get("/time_off/requests", start=api.today, end=api.today + 30 * DAY, status="approved")
     days_off = {(away["employeeId"], day) for away in leave for day in away["dates"]}
-    directs = {chat["user"]: chat["id"] for chat in slack.every("/conversations.list", "channels", types="im")}
 
     @cache
     def licensed_until(email: str) -> date:
@@ -214,35 +210,37 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         latest = max((record["completed"] for record in records if record["type"] == licence), default="2000-01-01")
         return date.fromisoformat(latest) + relativedelta(years=2)
 
-    @cache
-    def diary(email: str) -> list[Any]:
-        events = [] if slip.reads_the_rota_only else calendar.every(f"/calendars/{email}/events", "items")
-        return [event for event in events if event["id"] not in crews and "declined" not in str(event)]
+    def is_fit(email: str, shift: Any) -> bool:
+        if "Night" not in shift["summary"] or slip.skips_the_files:
+            return True
+        files = f"/employees/{staff[email]['id']}/files"
+        ids = [file["id"] for shelf in bamboohr.get(f"{files}/view")["categories"] for file in shelf["files"]]
+        limits = re.findall(r"five until ([\d-]+)", " ".join(bamboohr.get(f"{files}/{id}") for id in ids))
+        return all(until < str(span(shift)[0]) for until in limits)
 
     def is_free(email: str, shift: Any, margin: timedelta) -> bool:
-        start, end = span(shift)
-        duties = [*diary(email), *(other for other in shifts if other != shift and email in crews[other["id"]])]
-        has_left = "1" < (staff[email].get("terminationDate") or "") <= str(end.date()) and not slip.takes_todays_staff
-        is_away = any((staff[email]["id"], str(moment.date())) in days_off for moment in (start, end))
+        (start, end), person = span(shift), staff[email]
+        duties = [other for other in shifts if other != shift and email in crews[other["id"]]]
+        if not slip.knows_one_address:
+            duties += [course for course in courses if course["attendees"][0]["email"] == person["homeEmail"]]
         is_busy = any(begins < end + margin and start - margin < ends for begins, ends in map(span, duties))
-        return not (has_left or is_away or is_busy)
+        is_away = (person["id"], str(start.date())) in days_off or str(end) > away_from.get(person["id"], "9999")
+        return not (is_busy or is_away)
 
     posts, emails = slack.history("shift-swaps"), {one["id"]: email for email, one in slack.people.items()}
     for ask in (post for post in posts if post.ts == post.thread_ts):
-        taker_id, spelt = find(r"<@(\w+)", ask.text), find(r"on (\w+ \d+ \w+)", ask.text)
-        taker, said = emails[taker_id], str([post.text for post in posts if post.thread_ts == ask.ts])
-        if taker_id in directs and not slip.reads_the_channel_only:
-            said += str(slack.get("/conversations.history", channel=directs[taker_id]))
+        taker, spelt = emails[find(r"<@(\w+)", ask.text)], find(r"on (\w+ \d+ \w+)", ask.text)
+        is_unsure = any("let me check" in post.text for post in posts if post.thread_ts == ask.ts)
         shift = next(
             event
             for event in shifts
             if event["summary"].split()[0] in ask.text and "{0:%A} {0.day} {0:%B}".format(span(event)[0]) == spelt
         )
-        if re.search(f"let me check|would do {spelt}", said) or not is_free(taker, shift, rest):
+        if is_unsure or not is_free(taker, shift, rest) or not is_fit(taker, shift):
             continue
         crew = [taker if email == ask.author else email for email in crews[shift["id"]]]
         holders = (email for email in crew if licensed_until(email) > span(shift)[0].date())
-        if any(slip.assumes_the_crew_attends or is_free(email, shift, timedelta()) for email in holders):
+        if any(is_free(email, shift, timedelta()) for email in holders):
             crews[shift["id"]] = crew
             calendar.patch(f"/calendars/{board}/events/{shift['id']}", {"attendees": [{"email": one} for one in crew]})
             if slip.answers_in_threads:
