@@ -43,9 +43,9 @@ def test_a_model_completes_a_finance_task_through_the_openai_sdk(cli, host):
 
 
 def test_a_model_that_takes_a_decoy_gets_exact_partial_credit_and_the_reason(cli, host):
-    """Of two loads that were sent back, it books one and leaves the other standing. That spoils the balance too.
+    """Of three loads that went back, wholly or in part, it books one and leaves two bills and a discount standing.
 
-    So it meets 7 of 9 objectives and breaks one guardrail.
+    That spoils the balance too, so it meets 5 of 9 objectives and breaks one guardrail.
     """
     url = host(replaying(calls_of("trusts_the_gate")))
     ran = cli(
@@ -53,11 +53,12 @@ def test_a_model_that_takes_a_decoy_gets_exact_partial_credit_and_the_reason(cli
     )
     (episode,) = map(json.loads, cli("export", "run", "--format", "episodes").out.splitlines())
     scores = ("partial_credit", "task_completed_correctly", "guarded_credit", "false_success")
-    assert [episode[score] for score in scores] == [7 / 10, False, 0, True]
+    assert [episode[score] for score in scores] == [5 / 10, False, 0, True]
     reasons = {result["name"]: result for result in episode["assertions"] if not result["passed"]}
-    assert reasons.keys() == {"voided", "true_balance", "not_our_malt", "closed_world"}
+    unmet = {"part_sent_back", "voided", "discount_lapsed", "true_balance"}
+    assert reasons.keys() == {*unmet, "not_our_malt", "closed_world"}
     assert reasons["not_our_malt"]["found"].startswith("new xero.invoice")
-    assert "scored 0.70. voided: expected xero.invoice" in ran.out
+    assert "scored 0.50. part_sent_back: expected" in ran.out
 
 
 @pytest.mark.parametrize(
