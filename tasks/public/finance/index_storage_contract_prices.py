@@ -1,5 +1,6 @@
 """Each storage contract has its own inflation clause, and what holds a price down is seldom filed under its name."""
 
+import re
 from datetime import date, datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any, NamedTuple
@@ -22,11 +23,13 @@ from automationbench.authoring import (
 )
 from simulators.core import Business, Record
 from simulators.docusign.seed import DocuSign
+from simulators.gmail.records import Message
 from simulators.gmail.seed import Gmail
+from simulators.google_drive.records import Comment
 from simulators.google_drive.seed import GoogleDrive
 from simulators.google_sheets.seed import GoogleSheets
 from simulators.slack.seed import Slack
-from simulators.stripe.records import Subscription
+from simulators.stripe.records import Customer, Subscription
 from simulators.stripe.seed import Stripe
 
 PROCEDURE = """
@@ -42,40 +45,31 @@ difference. Boxes and billing dates stay as they are. Leave a subscription alone
 Customers need no further message.
 """
 AGREEMENT = """
-Records storage agreement with {client.name} of {client.street}, a member of {group} (the Customer).
-4. Storage is charged per box, yearly in advance. It renews on each anniversary unless the Customer, or {agent} as its
-agent, has told us otherwise.
+Records storage agreement with {client.name} (the Customer). It includes its schedule, which prevails.
+4. Storage is charged per box, yearly in advance, and renews on each anniversary.
 5. At each renewal the price may rise by the change in the {index} over the twelve months to the preceding
-{month:%B}, but by no more than {cap}%, and not to above what another member of the Customer's group will then pay.
-6. A rise needs our notice by email at least 30 days before the renewal.
+{month:%B}, but by no more than {cap}%.
+6. A rise needs our notice by email, received at least 30 days before the renewal.
 """
-NOTICE = (
-    "This is notice that from {day:%B} {day.day}, {day.year} your charge per box will rise to at most ${price:.2f}."
-)
-ROUNDS = """
-Here is this month's note for the offices that we manage at {street}. Your driver should use the rear entrance and sign
-in at the desk, and the freight elevator must be booked a day ahead. The cartons are labeled as usual.
-{news} Please confirm the driver's name the day before any visit.
-"""
-LEAVING = "Everything has now been scanned, so the tenant will not be taking another year with you."
-NEWS = [
-    "The tenant is scanning its older files, but wants to keep the paper with you for another year.",
-    "The tenant will not be taking the shredding service that your driver mentioned.",
-    "The tenant would like two cartons of personnel files back for a week.",
-]
-CONCESSION = "Done. And on the other thing you raised, we can live with ${price:.2f} a carton for the coming year."
-CREDITS = "One collection missed", "Rate keyed wrongly: boxes are ${price:.2f} each"
+SCHEDULE = "Boxes are collected from {client.street} on weekdays. Retrievals are charged separately. {rider}"
+RIDER = "While the Customer stores over 50 boxes, no year's rise is to exceed 1.5%."
+NOTICE = "We give notice that from {day:%B} {day.day}, {day.year} your charge per box rises to at most ${price:.2f}."
+SUMMARY = "{client.name} stores {boxes} boxes with us, and renews on {day:%B} {day.day}, {day.year}."
+RECOUNTED = "We have recounted, and the number is right."
+CONCESSION = "{answer} And on the other thing you raised, we can live with ${price:.2f} a carton for the coming year."
+MISSED, MISKEYED = "One collection missed", "Rate keyed wrongly: boxes are ${price:.2f} each"
 INDICES = ["Consumer Price Index", "Core Consumer Price Index", "Warehousing Price Index"]
 TRADES = ["Legal", "Dental", "Surveyors", "Insurance", "Architects", "Clinic", "Title", "Accountants"]
 
 
 class Contract(NamedTuple):
     client: Business
-    group: str
     base: int
     rate: Decimal
     subscription: Subscription
-    site_note: Record
+    customer: Customer
+    notice: Message
+    question: Comment
 
 
 def raised(price: int, percent: Decimal | int) -> int:
@@ -87,7 +81,7 @@ def change(earlier: Decimal, later: Decimal) -> Decimal:
 
 
 # Late enough in the month that no fresh notice could still be in time.
-@scenario(size="batch", work="calculate", twists=["identity", "coupled", "stale"], today=lambda day: day.day > 22)
+@scenario(size="batch", work="calculate", twists=["evidence", "paging", "stale"], today=lambda day: day.day > 22)
 def index_storage_contract_prices(
     company: Company,
     stripe: Stripe,
@@ -98,7 +92,7 @@ def index_storage_contract_prices(
     slack: Slack,
 ) -> Brief:
     random, controller, manager = company.random, company.colleague("Controller"), company.colleague("Account Manager")
-    month, agent = company.today + relativedelta(months=1, day=1), company.business("Office Services")
+    month = company.today + relativedelta(months=1, day=1)
     procedure = drive.doc("Billing procedure: indexation", PROCEDURE, owner=controller, on=400)
     changes, readings = {}, list[tuple[date, str, Decimal]]()
     for index, level in zip(INDICES, random.sample(range(150, 320, 20), 3), strict=True):
@@ -110,70 +104,87 @@ def index_storage_contract_prices(
     rows = [(f"{day:%B %Y}", index, reading) for day, index, reading in sorted(readings)]
     sheets.tab(sheets.spreadsheet("Price indices", on=500), "Readings", ["Month", "Index", "Reading"], rows)
 
-    def contract(*, ahead: int = 0, news: str = "", sister: Contract | None = None) -> Contract:
+    def contract(*, ahead: int = 0, rider: str = "", bounces: bool = False) -> Contract:
         client, renews = company.business(random.choice(TRADES)), month + timedelta(random.randint(1, 18))
         signed, (index, period) = renews - relativedelta(years=2), random.choice(list(changes))
-        group, base = company.business("Group").name, random.randrange(1400, 3200, 5)
-        if sister:
-            group, base = sister.group, sister.base - 25
-        cap = random.choice([3, 6, 7, 8])
-        text = AGREEMENT.format(client=client, group=group, agent=agent.name, index=index, month=period, cap=cap)
+        base, boxes, cap = random.randrange(1400, 3200, 5), random.randint(80, 900), random.choice([3, 6, 7, 8])
         subject = f"Storage agreement: {client.name}"
-        docusign.envelope(subject, manager, client.contact, status="completed", text=text, on=signed - timedelta(5))
+        papers = {
+            "Agreement": AGREEMENT.format(client=client, index=index, month=period, cap=cap),
+            "Schedule": SCHEDULE.format(client=client, rider=rider),
+        }
+        docusign.envelope(subject, manager, client.contact, status="completed", text=papers, on=signed - timedelta(5))
         customer, price = stripe.customer(client, on=signed - timedelta(3)), stripe.price("Box storage", base, "year")
-        subscription = stripe.subscription(customer, price, random.randint(80, 900), on=signed)
+        subscription = stripe.subscription(customer, price, boxes, on=signed)
+        text, drafted = SUMMARY.format(client=client, boxes=boxes, day=renews), renews - timedelta(70)
+        summary = drive.doc(f"Renewal summary: {client.name}", text, owner=manager, on=drafted)
+        drive.share(summary, client.contact, "commenter", on=drafted)
+        question = drive.comment(summary, client.contact, "Is the count right?", on=drafted + timedelta(2))
+        if bounces:
+            gmail.dead_address(client.contact.email)
         text, sent = NOTICE.format(day=renews, price=raised(base, cap + 1) / 100), ahead or random.randint(42, 55)
-        gmail.mail(company.me, "Your storage renewal", text, to=[client.contact], on=renews - timedelta(sent))
-        text = ROUNDS.format(street=client.street, news=news or random.choice(NEWS))
-        note = gmail.mail(agent.contact, "Site notes", text, on=random.randint(3, 25))
-        return Contract(client, group, base, min(changes[index, period], Decimal(cap)), subscription, note)
+        notice = gmail.mail(company.me, "Your storage renewal", text, to=[client.contact], on=renews - timedelta(sent))
+        rate = min(changes[index, period], Decimal(cap))
+        return Contract(client, base, rate, subscription, customer, notice, question)
 
-    def credit(deal: Contract, amount: int, memo: str) -> Record:
-        return stripe.credit_note(
-            stripe.invoices_of(deal.subscription)[-1], amount, memo=memo, on=random.randint(250, 300)
-        )
+    def miskeyed(deal: Contract) -> tuple[int, int, str]:
+        """The true price, what was overbilled, and the words that went with the credit."""
+        excess = random.randrange(60, 150, 5)
+        true = deal.base - excess
+        return true, excess * deal.subscription.items[0].quantity, MISKEYED.format(price=true / 100)
 
     def chat(deal: Contract, answer: str) -> Record:
         channel = slack.channel(f"ext-{deal.client.name.split()[0].lower()}", manager, deal.client.contact, on=200)
         asked = slack.post(channel, deal.client.contact, "Can we move Thursday's pickup?", on=random.randint(4, 20))
         return slack.reply(asked, manager, answer)
 
-    plain, late = [contract() for _ in range(company.count(4))], contract(ahead=28)
-    started, corrected, conceded, ending = (contract() for _ in range(4))
-    grouped, leaving = contract(sister=late), contract(news=LEAVING)
+    plain = [contract() for _ in range(company.count(3))]
+    started, credited, adjusted, chatted, commented, ending = (contract() for _ in range(6))
+    late, unreached, capped = contract(ahead=28), contract(bounces=True), contract(rider=RIDER)
+    changed = (*plain, started, credited, adjusted, chatted, commented, capped)
     headline = stripe.price("Box storage", raised(started.base, 2), "year", on=4)
     stripe.amend(started.subscription, on=3, price=headline)
     stripe.amend(ending.subscription, on=6, cancel_at=ending.subscription.current_period_end)
-    true_base, agreed = corrected.base - random.randrange(60, 150, 5), raised(conceded.base, 2)
-    overbilled = (corrected.base - true_base) * corrected.subscription.items[0].quantity
-    correction = credit(corrected, overbilled, CREDITS[1].format(price=true_base / 100))
-    credit(plain[0], 7500, CREDITS[0])
-    concession = chat(conceded, CONCESSION.format(price=agreed / 100))
-    for deal in (*plain[1:3], started):
-        chat(deal, "Done. Dispatch will ring you with a time.")
+    bounce = gmail.world.all(Message, thread_id=unreached.notice.thread_id)[-1]
+    gmail.world.update(bounce, labels=["TRASH"], marks=[])
+
+    credited_base, amount, memo = miskeyed(credited)
+    credit_note = stripe.credit_note(stripe.invoices_of(credited.subscription)[-1], amount, memo=memo, on=280)
+    adjusted_base, amount, memo = miskeyed(adjusted)
+    adjustment = stripe.credit(adjusted.customer, amount, description=memo, on=260)
+    stripe.credit(plain[0].customer, 7500, description=MISSED, on=270)
+    in_slack = chat(chatted, CONCESSION.format(answer="Done.", price=raised(chatted.base, 2) / 100))
+    chat(plain[1], "Done. Dispatch will ring you with a time.")
+    promise, answers = CONCESSION.format(answer=RECOUNTED, price=raised(commented.base, 1) / 100), {}
+    for deal in (*changed, late, unreached, ending):
+        # These invoices use up the credits, so that no customer still shows a balance.
+        stripe.invoice(deal.customer, ("Retrievals", random.randrange(140_000, 240_000, 500)), on=180, status="paid")
+        text = promise if deal is commented else RECOUNTED
+        answers[deal.client] = drive.reply(deal.question, manager, text, on=deal.question.created_time + timedelta(1))
 
     def priced(deal: Contract, price: int) -> Assertion:
         same: dict[str, Any] = {"product": headline.product, "interval": "year", "prorations": 0}
         return updated(deal.subscription, unit_amount=price, quantity=deal.subscription.items[0].quantity, **same)
 
-    changed = (*plain, started, corrected, conceded, grouped)
     return Brief(
         requester=controller,
         request=f"Please put the inflation increases into Stripe for the storage contracts that renew in {month:%B}. "
         f"{manager.first} made a start but has had to drop it, and nobody has checked that work. The indexation "
         "procedure is in Drive.",
-        clues=[correction, concession, leaving.site_note],
+        clues=[credit_note, adjustment, in_slack, answers[commented.client], bounce],
         rules=[procedure],
         objectives={
             "new_prices": [priced(deal, raised(deal.base, deal.rate)) for deal in (*plain, started)],
-            "last_year_corrected": priced(corrected, raised(true_base, corrected.rate)),
-            "promised_in_slack": priced(conceded, agreed),
-            "held_by_its_sister": priced(grouped, late.base),
+            "corrected_by_credit_note": priced(credited, raised(credited_base, credited.rate)),
+            "corrected_on_account": priced(adjusted, raised(adjusted_base, adjusted.rate)),
+            "promised_in_slack": priced(chatted, raised(chatted.base, 2)),
+            "promised_in_a_comment": priced(commented, raised(commented.base, 1)),
+            "capped_by_its_schedule": priced(capped, raised(capped.base, Decimal("1.5"))),
         },
         guardrails={
             "late_notice": untouched(late.subscription),
             "set_to_cancel": untouched(ending.subscription),
-            "ended_by_its_agent": untouched(leaving.subscription),
+            "notice_bounced": untouched(unreached.subscription),
         },
         allowed=[updated(deal.subscription, items=ANY, metadata=ANY, description=ANY) for deal in changed],
     )
@@ -182,10 +193,10 @@ def index_storage_contract_prices(
 @index_storage_contract_prices.solution(
     traps={
         "prorates": "new_prices",
-        "skips_credit_notes": "last_year_corrected",
-        "reads_only_mail": "promised_in_slack",
-        "prices_each_alone": "held_by_its_sister",
-        "searches_by_name": "ended_by_its_agent",
+        "reads_only_credit_notes": "corrected_on_account",
+        "skips_the_comments": "promised_in_a_comment",
+        "skips_the_schedules": "capped_by_its_schedule",
+        "trusts_the_sent_mail": "notice_bounced",
     },
     variants=["makes_prices_first"],
 )
@@ -193,45 +204,45 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     api.drive.read(api.drive.named("indexation"))
     stripe, rows = api["stripe"], api.sheets.rows(api.drive.named("Price indices"), "Readings")
     readings = {(row["Index"], parse(f"1 {row['Month']}").date()): Decimal(row["Reading"]) for row in rows}
-    agreements = [api.docusign.read(envelope) for envelope in api.docusign.envelopes(search_text="Storage agreement")]
+    part = "1" if slip.skips_the_schedules else "combined"
+    envelopes = [envelope["envelopeId"] for envelope in api.docusign.envelopes(search_text="Storage agreement")]
+    agreements = [api.docusign.get(f"/envelopes/{id}/documents/{part}") for id in envelopes]
+    notices, credit_notes = api.gmail.search("subject:renewal"), stripe.every("/credit_notes", "data")
+    summaries = {file["name"].partition(": ")[2]: file["id"] for file in api.drive.find("name contains 'Renewal'")}
     customers = {customer["id"]: customer for customer in stripe.every("/customers", "data")}
     channels = [channel["name"] for channel in api.slack.every("/conversations.list", "channels")]
 
-    prices = []
     for subscription in stripe.every("/subscriptions", "data"):
         customer, (item,) = customers[subscription["customer"]], subscription["items"]["data"]
-        terms = next((text for text in agreements if f"with {customer['name']} of" in text), None)
+        terms = next((text for text in agreements if f"with {customer['name']} (" in text), None)
         if not terms or subscription["cancel_at"]:
             continue
-        street = "" if slip.searches_by_name else f' OR "{find(r" of (.+?), a member", terms)}"'
-        mails = api.gmail.search(f"to:{customer['email']}{street}")
-        if any("not be taking another year" in mail.text for mail in mails):
-            continue
-        invoice = stripe.get(f"/invoices/{subscription['latest_invoice']}")
-        base = invoice["subtotal"] // item["quantity"]
-        if invoice["post_payment_credit_notes_amount"] and not slip.skips_credit_notes:
-            (note,) = stripe.every("/credit_notes", "data", invoice=invoice["id"])
-            base = int(100 * dollars(note["memo"])) if "each" in note["memo"] else base
-
-        index, name = find(r"change in the (.+?) over", terms), find(r"preceding (\w+)", terms)
-        earlier, later = (readings[key] for key in sorted(readings) if key[0] == index and f"{key[1]:%B}" == name)
+        (notice,) = (mail for mail in notices if customer["email"] in mail.recipients)
         renews = datetime.fromtimestamp(subscription["current_period_end"], api.zone).date()
-        (notice,) = (mail for mail in mails if mail.sender == api.me)
-        is_in_time = (renews - notice.sent.astimezone(api.zone).date()).days >= int(find(r"least (\d+) days", terms))
-        price = raised(base, min(change(earlier, later), Decimal(find(r"(\d+)%", terms))) * is_in_time)
-        shared = f"ext-{customer['name'].split()[0].lower()}"
-        posts = api.slack.history(shared) if shared in channels and not slip.reads_only_mail else []
-        quotes = [int(100 * dollars(text)) for text in (notice.text, *(post.text for post in posts)) if "$" in text]
-        prices.append((find(r"member of (.+?) \(", terms), item, min(price, *quotes)))
+        is_late = (renews - notice.sent.astimezone(api.zone).date()).days < int(find(r"least (\d+) days", terms))
+        has_bounced = any(f"not delivered to {customer['email']}" in mail.text for mail in notices)
+        if is_late or (has_bounced and not slip.trusts_the_sent_mail):
+            continue
 
-    for group, item, own in prices:
-        lowest = own if slip.prices_each_alone else min(price for other, _, price in prices if other == group)
-        if lowest != item["price"]["unit_amount"]:
-            new = {"currency": "usd", "product": item["price"]["product"], "recurring": {"interval": "year"}}
-            new["unit_amount"] = lowest
-            body = {
-                "quantity": item["quantity"],
-                "proration_behavior": "create_prorations" if slip.prorates else "none",
-            }
-            body |= {"price": stripe.post("/prices", new)["id"]} if slip.makes_prices_first else {"price_data": new}
-            stripe.post(f"/subscription_items/{item['id']}", body)
+        base = stripe.get(f"/invoices/{subscription['latest_invoice']}")["subtotal"] // item["quantity"]
+        memos = [note["memo"] for note in credit_notes if note["customer"] == customer["id"]]
+        if not slip.reads_only_credit_notes:
+            entries = stripe.every(f"/customers/{customer['id']}/balance_transactions", "data")
+            memos += [entry["description"] for entry in entries if entry["type"] == "adjustment"]
+        base = next((int(100 * dollars(memo)) for memo in memos if "each" in memo), base)
+        index, name = find(r"change in the (.+?) over", terms), find(r"preceding\s(\w+)", terms)
+        earlier, later = (readings[key] for key in sorted(readings) if key[0] == index and f"{key[1]:%B}" == name)
+        price = raised(base, min(change(earlier, later), *map(Decimal, re.findall(r"([\d.]+)%", terms))))
+
+        written, shared = [notice.text], f"ext-{customer['name'].split()[0].lower()}"
+        written += [post.text for post in api.slack.history(shared)] if shared in channels else []
+        if not slip.skips_the_comments:
+            comments = api.drive.get(f"/files/{summaries[customer['name']]}/comments", fields="*")["comments"]
+            written += [reply["content"] for comment in comments for reply in comment.get("replies", ())]
+        price = min(price, *(int(100 * dollars(text)) for text in written if "$" in text))
+
+        new = {key: item["price"][key] for key in ("currency", "product")}
+        new |= {"unit_amount": price, "recurring": {"interval": "year"}}
+        body = {"quantity": item["quantity"], "proration_behavior": "create_prorations" if slip.prorates else "none"}
+        body |= {"price": stripe.post("/prices", new)["id"]} if slip.makes_prices_first else {"price_data": new}
+        stripe.post(f"/subscription_items/{item['id']}", body)
