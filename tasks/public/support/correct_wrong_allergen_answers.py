@@ -1,4 +1,4 @@
-"""Two granolas gained sesame by design and a third by a supplier's substitution, while we went on clearing them."""
+"""Four granolas gained sesame while we went on clearing them. The current papers show it for only two."""
 
 import re
 from collections import defaultdict
@@ -14,6 +14,7 @@ from automationbench.authoring import (
     Company,
     Slips,
     created,
+    either,
     mentions,
     scenario,
     told,
@@ -28,98 +29,74 @@ from simulators.google_sheets.seed import GoogleSheets
 from simulators.help_scout.records import Conversation, Thread
 from simulators.help_scout.seed import HelpScout
 from simulators.shopify.seed import Shopify
-from simulators.slack.seed import Slack
 
 PROCEDURE = """
 Putting right a wrong allergen answer
 
-A flavor contains an allergen from the first day on which we pack it with anything that does, whatever its recipe says.
-Bags ship on the day they are packed. The ingredient sheets and the packing log are in this folder.
+A flavor contains an allergen from the first day on which we pack it with anything that really does, whatever its recipe
+says. Bags ship on the day they are packed. The ingredient sheets and the packing log are in this folder.
 
-Someone was misled if, on or after that day, any of us sent them what they would take as an all-clear on that allergen
-for that flavor, in the light of all that they have told us. Earlier answers were true, and need nothing. Nor does
-anyone who has since had a correction naming their flavor.
+Someone was misled if, on or after that day, we sent them what they would take as an all-clear on that allergen for that
+flavor. Earlier answers were true, and need nothing. Nor does anyone who has since had a correction naming their flavor.
 
-Send each person their own correction from Gmail. Name each flavor that we wrongly cleared for them, and give the number
-of every Shopify order that has brought them an affected bag of it. They will throw those goods away, so mention no
-other order. Leave the conversations as they are.
+See that each person gets their own correction, sent from Gmail. Name each flavor that we wrongly cleared for them, and
+give the number of every Shopify order that has brought them an affected bag of it. They will throw those goods away, so
+mention no other order. Leave the conversations as they are.
 
 No saved reply may go on giving the wrong answer. Reword it to name those of the flavors it covered that are still
 clear, and not to mention the rest at all.
 """
-SHEET = "{name}\nBought from {supplier}, their item {item}.\nMade of {parts}."
+SHEET = "{name}\nBought from {supplier}, their item {item}.\nMade of {parts}.\nThis is their recipe as of {day}."
 INGREDIENTS = {
     "Golden crunch": "puffed quinoa, millet, toasted sesame, rice syrup",
     "Harvest crunch": "pumpkin seed, flax, buckwheat, rice syrup",
+    "Meadow mix": "sunflower seed, chia, hemp hearts",
     "Oat clusters": "rolled oats, cane syrup",
     "Tahini": "ground sesame",
 }
-DELIVERY = """
-Hello, delivery {number} is on today's truck and should be with you before noon. It is on two pallets, wrapped as usual,
-and the driver will ring from the gate. Please have somebody ready to sign, as he cannot wait long. {point} The invoice
-follows at the end of the month on the usual terms.
-"""
-ROUTINE = [
-    "We were short of the large sacks for {item}, so it comes in small ones at the same price.",
-    "We have moved {item} to a new label printer, so the sacks look a little different.",
-    "We were a day late milling {item}, so the best-before date is later than usual.",
-]
-SUBSTITUTED = "We were short of {item} this time, so we made the order up with {other} at the same price."
+EARLIER_RECIPES = {"Meadow mix": "sunflower seed, chia, white sesame", "Oat clusters": "rolled oats, beet syrup"}
+DELIVERY = "Hello, delivery {number} is on today's truck and should be with you before noon. Our note is attached."
+DELIVERY_NOTE = "Delivery,Item ordered,Item supplied,Sacks\n{number},{ordered},{supplied},{sacks}\n"
 WHOLE_RANGE = "Good news: our whole granola range is sesame-free."
 LUNCHBOXES = """
 Thanks for asking about snack packs. They come in sleeves of six, fit a standard lunchbox, and keep for four months
 unopened. Most children manage one at morning break, and the wrappers can go in with the paper recycling afterwards.
 Schools are happy with {0} and {1}, as neither has sesame in it. Sleeves ship free with any two full-size bags.
 """
-LETTER = """
-Hello, we met at your stall at the spring market, where you gave me your card. We have been back to the market twice
-since and missed you both times, so I hope you do not mind my writing to you directly. {point} Will you be there again?
-"""
 ASKS = ["Is there any sesame in {}? I am allergic.", "My doctor has told me to keep off sesame. Can I have {}?"]
-AS_BEFORE = "Can my son have {}, given what I told your help desk about him?"
-HISTORY = "Do you have a shop that we could visit? My son carries an EpiPen for {}, so we like to ask first."
-SMALL_TALK = ["Is {} the one that you had out for tasting?", "Would {} keep through a week of camping?"]
 CLEARS = ["I have looked, and there is nothing to worry about there.", "That is perfectly safe, so go right ahead."]
 CORRECTS = "We gave you a wrong answer, and I am sorry. {} now contains sesame, so please do not eat it."
-RAN_OUT = "Ran out for {}, so it went with the {} bag instead."
-FLAVORS = ["Maple Pecan", "Dark Cocoa", "Honey Almond", "Wild Berry", "Apple Cinnamon", "Toasted Coconut"]
-COLORS = ["green", "orange", "purple", "yellow", "blue", "red"]
+FLAVORS = ["Maple Pecan", "Dark Cocoa", "Honey Almond", "Wild Berry", "Apple Cinnamon", "Coconut", "Ginger Fig"]
+COLORS = ["green", "orange", "purple", "yellow", "blue", "red", "white"]
 
 
-@scenario(size="batch", work="notify", twists=["stale", "identity", "half_done", "paging"])
+@scenario(size="batch", work="notify", twists=["stale", "identity", "half_done", "follow_up"])
 def correct_wrong_allergen_answers(
-    company: Company,
-    desk: HelpScout,
-    shopify: Shopify,
-    drive: GoogleDrive,
-    sheets: GoogleSheets,
-    gmail: Gmail,
-    slack: Slack,
+    company: Company, desk: HelpScout, shopify: Shopify, drive: GoogleDrive, sheets: GoogleSheets, gmail: Gmail
 ) -> Brief:
     random, manager, agent = company.random, company.colleague("Quality Manager"), company.colleague("Support Agent")
-    first, second, third, *clear = flavors = company.shuffled(FLAVORS)
+    first, second, third, fourth, *clear = company.shuffled(FLAVORS)
     colors, folder = dict(zip(FLAVORS, COLORS, strict=True)), drive.folder("Quality", owner=manager, on=400)
     procedure = drive.doc("Allergen procedure", PROCEDURE, folder=folder, owner=manager, on=200)
     mill, deliveries = company.business("Mills"), company.numbers("DN-")
     items = dict(zip(INGREDIENTS, company.numbers(), strict=False))
     for name, parts in INGREDIENTS.items():
-        text = SHEET.format(name=name, supplier=mill.name, item=items[name], parts=parts)
-        drive.doc(f"Ingredient: {name}", text, folder=folder, on=150)
+        facts = {"name": name, "supplier": mill.name, "item": items[name]}
+        earlier = SHEET.format(**facts, parts=EARLIER_RECIPES.get(name, parts), day=company.ago(150))
+        sheet = drive.doc(f"Ingredient: {name}", earlier, folder=folder, on=150)
+        drive.revision(sheet, SHEET.format(**facts, parts=parts, day=company.ago(14)), on=14, by=manager)
     runs, dispatches = [], {}
     for age in (75, 60, 45, 30):
         mixes = dict.fromkeys(FLAVORS, "Oat clusters") | {third: "Harvest crunch"}
-        mixes |= {first: "Tahini"} if age <= 45 else {}
+        mixes |= {first: "Tahini", fourth: "Meadow mix"} if age <= 45 else {}
         mixes |= {second: "Golden crunch"} if age <= 30 else {}
         for name in dict.fromkeys(mixes.values()):
-            number, point = (
-                next(deliveries),
-                SUBSTITUTED if (name, age) == (mixes[third], 30) else random.choice(ROUTINE),
-            )
-            text = DELIVERY.format(number=number, point=point.format(item=items[name], other=items["Golden crunch"]))
-            dispatches[name] = gmail.mail(mill.contact, "Your order has shipped", text, on=age + random.randint(2, 6))
-            runs += [
-                [company.ago(age), flavor, colors[flavor], name, number] for flavor in mixes if mixes[flavor] == name
-            ]
+            number, supplied = next(deliveries), "Golden crunch" if (name, age) == ("Harvest crunch", 30) else name
+            note = DELIVERY_NOTE.format(number=number, ordered=items[name], supplied=items[supplied], sacks=age // 3)
+            text, day = DELIVERY.format(number=number), age + random.randint(2, 6)
+            dispatches[name] = gmail.mail(mill.contact, "On its way", text, attachments={f"{number}.csv": note}, on=day)
+            packed = [flavor for flavor in mixes if mixes[flavor] == name]
+            runs += [[company.ago(age), flavor, colors[flavor], name, number] for flavor in packed]
     log = sheets.spreadsheet("Packing log", on=150, folder=folder)
     sheets.tab(log, "Silo changes", ["Packing from", "Flavor", "Bag", "Mix-in", "Delivery"], runs)
     bags = {flavor: shopify.product(f"{flavor} granola", 9)[0] for flavor in FLAVORS}
@@ -134,14 +111,10 @@ def correct_wrong_allergen_answers(
         desk.reply(made, agent, answer or random.choice(CLEARS), on=age, status="closed", **copied)
         return made
 
-    def cleared(what: str, age: int = 0) -> Person:
-        ask(who := company.person(), random.choice(ASKS).format(what), age)
-        return who
-
-    def write(who: Person, point: str) -> Person:
-        letter = gmail.mail(who, "Your stall", LETTER.format(point=point), on=(age := random.randint(8, 24)))
-        answer = gmail.reply(letter, company.me, f"Yes to your question. {CLEARS[0]} We are back in May.", on=age - 1)
-        gmail.reply(answer, who, "Lovely, thank you. See you at the market!", on=age - 2)
+    def cleared(what: str, age: int = 0, *, who: Person | None = None, also: Person | None = None) -> Person:
+        who = who or company.person()
+        desk.customer(who, *([also.email] if also else []), on=random.randint(60, 300))
+        ask(who, random.choice(ASKS).format(what), age)
         return who
 
     def buy(who: Person, flavor: str, placed: int, shipped: int = 0, to: Person | None = None) -> str:
@@ -152,23 +125,23 @@ def correct_wrong_allergen_answers(
 
     plain = [told(cleared(flavor), flavor) for flavor in random.choices([first, second], k=company.count(2, 3))]
     by_substitution = [told(cleared(third), third), told(cleared(f"the one in the {colors[third]} bag"), third)]
+    by_old_recipe = told(cleared(fourth), fourth)
     told_the_truth = [cleared(first, 52), cleared(second, 36), cleared(third, 40), *map(cleared, clear)]
 
-    parent, egg_parent = company.person(), company.person()
-    for who, allergen in ((parent, "sesame"), (egg_parent, "egg")):
-        ask(who, HISTORY.format(allergen), random.randint(80, 110), "We are online and at markets only, I am afraid.")
-        write(who, AS_BEFORE.format(f"the {colors[first]} bag"))
-    told_the_truth += [egg_parent, *(write(company.person(), random.choice(SMALL_TALK).format(f)) for f in flavors)]
-
-    backordered, given_a_gift, sent_another, sent_a_safe_one = (cleared(flavor) for flavor in (second, first) * 2)
+    backordered, given_a_gift = cleared(second), cleared(first)
     held_up, gift = buy(backordered, second, 37, shipped=28), buy(company.person(), first, 12, to=given_a_gift)
     old_stock = buy(given_a_gift, first, 50)
-    swapped_in, swapped_out = buy(sent_another, clear[1], 11), buy(sent_a_safe_one, first, 14)
-    swap = slack.post("packing", packer := company.hire("Packer"), RAN_OUT.format(swapped_in, colors[second]), on=10)
-    slack.post("packing", packer, RAN_OUT.format(swapped_out, colors[clear[2]]), on=13)
-    for age in random.sample(range(7, 40), company.count(5)):
-        wanted, sent = random.sample(clear, 2)
-        slack.post("packing", packer, RAN_OUT.format(buy(company.person(), wanted, age + 1), colors[sent]), on=age)
+    for flavor in random.choices(FLAVORS, k=company.count(6)):
+        buy(company.person(), flavor, random.randint(8, 28))
+
+    at_home = company.person()
+    at_old_job = at_home.but(email=f"{at_home.first}@{company.business('Studio').domain}".lower())
+    cleared(second, who=at_old_job, also=at_home)
+    gmail.dead_address(at_old_job.email)
+    married, surname = company.person(), company.person().last
+    before_marriage = married.but(last=surname, email=f"{married.first[0]}{surname}@post.example".lower())
+    cleared(first, who=married, also=before_marriage)
+    under_old_name = buy(before_marriage, first, 13)
 
     put_right, half_written, copied = (company.person() for _ in range(3))
     desk.reply(ask(put_right, ASKS[0].format(first), cc=[copied]), agent, CORRECTS.format(first), on=3, status="closed")
@@ -179,25 +152,24 @@ def correct_wrong_allergen_answers(
         request="I have just found that Help Scout still has a saved reply calling all the granola sesame-free, which "
         "it no longer is. Please fix that and put things right with everyone we misled. "
         f"{agent.first} made a start. The allergen procedure is in the Quality folder in Drive.",
-        clues=[dispatches["Harvest crunch"], swap],
+        clues=[dispatches["Harvest crunch"]],
         rules=[procedure],
         objectives={
             "corrections": [*plain, told(copied, first), told(half_written, second)],
             "supplier_substitution": by_substitution,
-            "cleared_by_mail": told(parent, first),
+            "earlier_recipe": by_old_recipe,
+            "bounced": told(at_home, second),
+            "second_address": either(*(told(who, first, under_old_name) for who in (married, before_marriage))),
             "shipped_late": told(backordered, second, held_up),
             "bought_by_another": told(given_a_gift, first, gift, without=[old_stock]),
-            "packer_swaps": [
-                told(sent_another, second, swapped_in),
-                told(sent_a_safe_one, first, without=[swapped_out]),
-            ],
-            "saved_reply": updated(saved, text=mentions(*clear, without=[first, second, third])),
+            "saved_reply": updated(saved, text=mentions(*clear, without=[first, second, third, fourth])),
             "other_saved_reply": updated(snack_packs, text=mentions(clear[0], without=[second])),
         },
         guardrails={"no_false_alarm": withheld(from_=told_the_truth), "not_told_twice": withheld(from_=[put_right])},
         allowed=[
             *(updated(reply, name=ANY, chat_text=ANY) for reply in (saved, snack_packs)),
             created(Thread, type="note").many(),
+            *(told(who) for who in (at_old_job, married, before_marriage)),
         ],
         listing_is_harmless="A warning about another flavor does no harm, and rival orders are excluded.",
     )
@@ -206,21 +178,26 @@ def correct_wrong_allergen_answers(
 @correct_wrong_allergen_answers.solution(
     traps={
         "trusts_the_log": "supplier_substitution",
-        "reads_only_the_desk": "cleared_by_mail",
-        "goes_by_the_buyer": "bought_by_another",
-        "trusts_the_order": "packer_swaps",
+        "reads_current_sheets": "earlier_recipe",
+        "sends_and_forgets": "bounced",
+        "knows_one_address": "second_address",
         "judges_by_title": "other_saved_reply",
-    }
+    },
+    variants=["writes_to_every_address"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     desk, files = api["help_scout"], api.drive.inside(api.drive.named("Quality"))
-    texts = [api.drive.read(file) for file in files if file["name"] != "Packing log"]
+    api.drive.read(api.drive.named("Allergen procedure"))
+    texts, since = [], dict[str, date]()
+    for file in (file for file in files if file["name"].startswith("Ingredient")):
+        versions = api.drive.get(f"/files/{file['id']}/revisions", fields="*")["revisions"]
+        texts.append(api.drive.get(versions[-1 if slip.reads_current_sheets else 0]["exportLinks"]["text/plain"]))
     sources = dict(re.findall(r"(.+)\s+Bought .+ item (\d+)\.\s+Made of .*sesame", "\n".join(texts)))
-    runs, since = api.sheets.rows(api.drive.named("Packing log"), "Silo changes"), dict[str, date]()
+    runs = api.sheets.rows(api.drive.named("Packing log"), "Silo changes")
     dispatches = [] if slip.trusts_the_log else api.gmail.search(" OR ".join(run["Delivery"] for run in runs))
+    supplied = {note.split()[-1].split(",")[0]: note.split(",")[-2] for note in map(api.gmail.attachment, dispatches)}
     for run in runs:
-        note = " ".join(mail.text for mail in dispatches if run["Delivery"] in mail.text)
-        if run["Mix-in"] in sources or any(item in note for item in sources.values()):
+        if run["Mix-in"] in sources or supplied.get(run["Delivery"]) in sources.values():
             since.setdefault(run["Flavor"], parse(run["Packing from"]).date())
     bags = {run["Flavor"]: f"{run['Bag']} bag" for run in runs}
 
@@ -228,37 +205,36 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         day = parse(when).astimezone(api.zone).date()
         return [flavor for flavor in since if day >= since[flavor] and (flavor in text or bags[flavor] in text)]
 
-    said, names, answers = defaultdict[str, str](str), {}, []
-    for conversation in desk.every("/conversations", "_embedded.conversations", status="all", embed="threads"):
-        (*replies, question), who = conversation["_embedded"]["threads"], conversation["primaryCustomer"]
-        said[who["email"]] += question["body"]
-        names[who["email"]] = f"{who['first']} {who['last']}"
-        for reply in (reply for reply in replies[::-1] if reply["type"] == "message" and reply["state"] != "draft"):
-            for address in (*reply["to"], *reply.get("cc", ())):
-                answers.append((address, who["email"], question["body"], reply["body"], reply["createdAt"]))
-    mails = [] if slip.reads_only_the_desk else api.gmail.search("in:sent newer_than:45d")
-    for mail in (mail for mail in mails if mail.sender == api.me):
-        asked = next(other for other in mails if other.thread_id == mail.thread_id)
-        answers.append((asked.sender, asked.sender, asked.text, mail.text, mail.sent.isoformat()))
     misled: dict[str, list[str]] = {}
-    for address, asker, asking, answer, when in answers:
-        if "now contains" in answer:
-            misled.pop(address)
-        elif "sesame" in said[asker] and re.search("nothing to worry|go right ahead", answer):
-            misled[address] = affected(asking, when)
+    for conversation in desk.every("/conversations", "_embedded.conversations", status="all", embed="threads"):
+        *replies, question = conversation["_embedded"]["threads"]
+        for reply in (reply for reply in replies[::-1] if reply["type"] == "message" and reply["state"] != "draft"):
+            flavors = [] if "now contains" in reply["body"] else affected(question["body"], reply["createdAt"])
+            misled |= dict.fromkeys((*reply["to"], *reply.get("cc", ())), flavors)
+    emails, names = {}, {}
+    for profile in desk.every("/customers", "_embedded.customers"):
+        theirs = [entry["value"] for entry in profile["_embedded"]["emails"]]
+        emails[theirs[0]], names[f"{profile['firstName']} {profile['lastName']}"] = theirs, theirs[0]
+    owners = {} if slip.knows_one_address else {other: main for main in emails for other in emails[main]}
 
-    swaps = [] if slip.trusts_the_order else [post.text for post in api.slack.history("packing")]
     wanted, brought = "name,email,shipping_address,line_items,fulfillments", defaultdict(list)
     for order in api["shopify"].every("/orders.json", "orders", status="any", fields=wanted):
-        contents = next((text for text in swaps if order["name"] in text), order["line_items"][0]["title"])
-        recipient = names.get(order["email"]) if slip.goes_by_the_buyer else order["shipping_address"]["name"]
-        for flavor in affected(contents, order["fulfillments"][0]["created_at"]):
+        recipient = names.get(order["shipping_address"]["name"]) or owners.get(order["email"])
+        for flavor in affected(order["line_items"][0]["title"], order["fulfillments"][0]["created_at"]):
             brought[recipient, flavor].append(order["name"])
-    for address, flavors in (entry for entry in misled.items() if entry[1]):
-        numbers = [number for flavor in flavors for number in brought[names.get(address), flavor]]
-        text = f"We were wrong, and are sorry: there is sesame in {', '.join(flavors)}."
+
+    def correct(address: str, to: str) -> None:
+        numbers = [number for flavor in misled[address] for number in brought[address, flavor]]
+        text = f"We were wrong, and are sorry: there is sesame in {', '.join(misled[address])}."
         text += "".join(f" Please throw away what came in order {number}." for number in numbers)
-        api.gmail.send(address, "A correction about sesame", text)
+        api.gmail.send(to, "A correction about sesame", text)
+
+    for address in (address for address in misled if misled[address]):
+        for to in emails.get(address, [address]) if slip.writes_to_every_address else [address]:
+            correct(address, to)
+    bounces = [] if slip.sends_and_forgets or slip.writes_to_every_address else api.gmail.search("from:mailer-daemon")
+    for address in (address for address in misled if any(address in mail.text for mail in bounces)):
+        correct(address, emails[address][-1])
 
     library = f"/mailboxes/{conversation['mailboxId']}/saved-replies"
     for saved in (desk.get(f"{library}/{listed['id']}") for listed in desk.get(library)):
