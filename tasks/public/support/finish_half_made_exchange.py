@@ -1,5 +1,6 @@
-"""A colleague left a ski boot exchange half made. The grade, credit, stock and draft each look settled, and are not."""
+"""A colleague left a ski boot exchange half made. The size, grade, credit and draft each look settled, and are not."""
 
+import re
 from decimal import Decimal
 
 from automationbench.authoring import (
@@ -21,6 +22,7 @@ from automationbench.authoring import (
     updated,
 )
 from simulators.gmail.seed import Gmail
+from simulators.google_drive.seed import GoogleDrive
 from simulators.google_sheets.seed import GoogleSheets
 from simulators.intercom.records import ConversationPart, Message
 from simulators.intercom.seed import Intercom
@@ -30,7 +32,8 @@ from simulators.slack.seed import Slack
 
 PROCEDURE = """
 How we do a boot exchange. One Shopify draft order carries it from start to finish, so amend the draft that is there.
-It holds what the buyer last asked for, charged as any new order of theirs would be today, except that shipping is free.
+It holds what the buyer last asked any of us for, charged as any new order of theirs would be today, except that
+shipping is free.
 
 The old boots are never refunded. They become one fixed discount on the draft: what the buyer paid for them before tax,
 less anything that we have given back on their price in whatever form, less any workshop fee.
@@ -47,24 +50,29 @@ LABEL = "Of course. Your return label is {label}. I will set up the swap once th
 PROGRESS = "Parcel is in and back on the Main warehouse count. Draft {draft} copied from another, not checked yet."
 SECOND_THOUGHTS = (
     "Which wax do you suggest for spring snow? I have been reading up, and for my swap I would rather have the {0}, "
-    "same size. If you have no new pair of those on hand, make it the {1}. And is the iron worth having?"
+    "in the size I gave. If you have no new pair of those on hand, make it the {1}. And is the iron worth having?"
 )
-REPORT = """
-Hello from the workshop. The grinder has had its new stone, so edges are a two-day wait, and we are nearly through
-the rental fleet. Thank you to whoever left the biscuits. {} We could do with more heel pads before the weekend.
-"""
+RANG = "Rang the shop. Has had both feet measured, and wants the new boots in {size} after all, whichever model it is."
 SECOND_LOOKS = [
-    "We had {job} on the stand again, and the marks were only dirt, so the grade stands.",
-    "We had {job} on the stand again, as a buckle felt stiff. A drop of oil did it.",
+    "Had {job} on the stand again. The marks were only dirt, so the grade stands.",
+    "Had {job} on the stand again, as a buckle felt stiff. A drop of oil did it.",
 ]
-REGRADED = "We had {job} on the stand again, and the soles have clearly been skied on. Call it a B."
+REGRADED = "Had {job} on the stand again, and the soles have clearly been skied on. Call it a B."
+TILL = "The cash drawer report for the week is attached. It was sent automatically, so please do not reply."
+SUNDRIES = ["Milk and coffee", "Window cleaner", "Postage stamps", "Salt for the steps", "Light bulbs"]
 MODELS = ["Cornice 100", "Cornice 110", "Traverse 110", "Traverse 120", "Summit 120"]
 SIZES = ["26.5", "27.0", "27.5", "28.0"]
 
 
-@scenario(size="deep", work="resume", twists=["half_done", "stale", "units"])
+@scenario(size="deep", work="resume", twists=["half_done", "stale", "evidence", "units"])
 def finish_half_made_exchange(
-    company: Company, intercom: Intercom, shopify: Shopify, sheets: GoogleSheets, slack: Slack, gmail: Gmail
+    company: Company,
+    intercom: Intercom,
+    shopify: Shopify,
+    sheets: GoogleSheets,
+    drive: GoogleDrive,
+    slack: Slack,
+    gmail: Gmail,
 ) -> Brief:
     random, head, agent = company.random, company.colleague("Head of Support"), company.colleague("Support Agent")
     buyer, technician, fee = company.person(), company.hire("Workshop Technician"), random.randrange(35, 70, 5)
@@ -74,13 +82,14 @@ def finish_half_made_exchange(
     old, drafted, preferred, fallback, _ = company.shuffled(MODELS)
     prices = {model: random.randrange(520, 700, 10) for model in MODELS} | {old: random.randrange(400, 480, 20)}
     boots = {model: shopify.product(f"{model} ski boots", price, SIZES, stock=0) for model, price in prices.items()}
-    size, outlet, tax = random.randrange(3), shopify.location("Outlet"), shopify.sales_tax(random.choice([5, 6, 8]))
+    size, outlet, tax = random.randrange(2), shopify.location("Outlet"), shopify.sales_tax(random.choice([5, 6, 8]))
     for variant in (variant for variants in boots.values() for variant in variants):
         shopify.stock(variant, random.randint(2, 6), on=12)
-    returned, wanted = boots[old][size], boots[fallback][size + 1]
+    returned, wanted = boots[old][size], boots[fallback][size + 2]
     at_main, at_outlet = shopify.stock(returned, 5, on=10), shopify.stock(returned, 1, outlet, on=30)
-    shopify.stock(boots[preferred][size + 1], 0, on=12)
-    only_worn = shopify.stock(boots[preferred][size + 1], 2, outlet, on=12)
+    for variant in boots[preferred][size + 1 : size + 3]:
+        shopify.stock(variant, 0, on=12)
+        only_worn = shopify.stock(variant, 2, outlet, on=12)
 
     account, matched, codes = shopify.customer(buyer), random.randrange(25, 50, 5), company.numbers("SNOW")
     (helmet,), (goggles,) = shopify.product("Helmet", 120), shopify.product("Goggles", 90)
@@ -95,6 +104,17 @@ def finish_half_made_exchange(
     for delivered, day in zip((order, *later), (33, 26, 24), strict=True):
         shopify.ship(delivered, on=day, delivered=day - 1)
         shopify.close(delivered, on=20)
+    in_cash, till = random.randrange(18, 48, 5), company.business("Tills").contact
+    paid_out = {
+        23: f"{in_cash}.00,Boots on {order.name} came without footbeds so gave some of the price back",
+        16: f"10.00,Scratch on the helmet from {later[0].name}",
+    }
+    reports = {}
+    for age in range(2, 45, 7):
+        rows = [f"{random.randint(4, 30)}.50,{what}" for what in random.sample(SUNDRIES, 3)]
+        rows = company.shuffled([*rows, *filter(None, [paid_out.get(age)])])
+        drawer = {"drawer.csv": "\n".join(["Paid out,Reason", *rows])}
+        reports[age] = gmail.mail(till, "Weekly cash drawer report", TILL, attachments=drawer, on=age)
     discount = {"value_type": "fixed_amount", "value": returned.price, "title": "Exchange credit"}
     draft = shopify.draft(account, boots[drafted][size + 1], on=10, applied_discount=discount, tax_exempt=True)
 
@@ -109,24 +129,26 @@ def finish_half_made_exchange(
     second_thoughts = intercom.reply(waxing, visitor, SECOND_THOUGHTS.format(preferred, fallback))
     intercom.reply(waxing, head, "Thanks! The yellow wax, and yes to the iron.")
     intercom.close(waxing, head)
+    measured = intercom.contact_note(user, head, RANG.format(size=SIZES[size + 2]), on=2)
 
     parcels = [[company.ago(11), label, old, "A", job]]
     for age in random.choices(range(4, 45), k=company.count(20)):
         parcels.append([company.ago(age), next(labels), random.choice(MODELS), random.choice("AAB"), next(jobs)])
     header = ["Received", "Label", "Model", "Workshop grade", "Job"]
-    sheets.tab(sheets.spreadsheet("Boot room", on=300, owner=head), "Returns", header, sorted(parcels))
-    regraded = gmail.mail(technician, "Workshop news", REPORT.format(REGRADED.format(job=job)), on=7)
-    for day, *_, other in parcels[1:8]:
-        report = REPORT.format(random.choice(SECOND_LOOKS).format(job=other))
-        gmail.mail(technician, "Workshop news", report, on=(company.today - day).days - 2)
+    workbook = sheets.spreadsheet("Boot room", on=300, owner=head)
+    sheets.tab(workbook, "Returns", header, sorted(parcels))
+    regraded = drive.comment(workbook, technician, REGRADED.format(job=job), on=7)
+    for day, *_, other in parcels[1:6]:
+        remark = random.choice(SECOND_LOOKS).format(job=other)
+        drive.comment(workbook, technician, remark, on=(company.today - day).days - 2)
 
-    subtotal = wanted.price - (order.subtotal_price - matched - fee)
+    subtotal = wanted.price - (order.subtotal_price - matched - in_cash - fee)
     due = cents(subtotal * (1 + tax.tax_rate))
     return Brief(
         requester=head,
         request=f"{agent.first} was partway through a ski boot exchange for {buyer.name} before going on leave. Can "
         "you finish it? The chats are in Intercom, and how we do these is pinned in #exchanges.",
-        clues=[procedure, second_thoughts, regraded, shopify.rule_of(voucher)],
+        clues=[procedure, second_thoughts, measured, regraded, reports[23], shopify.rule_of(voucher)],
         rules=[progress, only_worn],
         objectives={
             "new_pair": updated(draft, quantities={wanted: 1}),
@@ -152,8 +174,9 @@ def finish_half_made_exchange(
 @finish_half_made_exchange.solution(
     traps={
         "counts_the_outlet": "new_pair",
+        "reads_only_chats": "new_pair",
         "trusts_the_workbook": "regraded_stock",
-        "reads_only_refunds": "credit",
+        "skips_the_till": "credit",
         "keeps_the_exemption": "taxed",
         "invoices_first": "right_before_invoiced",
     },
@@ -168,22 +191,29 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     found = sorted(desk.post("/conversations/search", theirs)["conversations"], key=lambda chat: chat["created_at"])
     chats = [desk.get(f"/conversations/{chat['id']}", display_as="plaintext") for chat in found]
     said = str(chats)
+    user = next(contact for contact in contacts["data"] if contact["role"] == "user")
+    said += "" if slip.reads_only_chats else str(desk.get(f"/contacts/{user['id']}/notes"))
 
-    parcel = next(row for row in api.sheets.rows(api.drive.named("Boot room"), "Returns") if row["Label"] in said)
-    is_worn = not slip.trusts_the_workbook and any(
-        "Call it a B" in mail.text for mail in api.gmail.search(parcel["Job"])
+    workbook = api.drive.named("Boot room")
+    parcel = next(row for row in api.sheets.rows(workbook, "Returns") if row["Label"] in said)
+    remarks = (
+        [] if slip.trusts_the_workbook else api.drive.every(f"/files/{workbook['id']}/comments", "comments", fields="*")
     )
+    is_worn = any(parcel["Job"] in remark["content"] and "Call it a B" in remark["content"] for remark in remarks)
     orders = shop.get(f"/customers/{account['id']}/orders.json", status="any")["orders"]
     order = next(order for order in orders if order["name"] in said)
-    vouchers = [] if slip.reads_only_refunds else shop.every("/price_rules.json", "price_rules")
+    vouchers = shop.every("/price_rules.json", "price_rules")
     credit = Decimal(order["subtotal_price"]) - dollars(procedure) * is_worn
     credit += sum(Decimal(rule["value"]) for rule in vouchers if order["name"] in rule["title"])
+    reports = [] if slip.skips_the_till else api.gmail.search("subject:drawer newer_than:35d")
+    rows = [row for report in reports for row in api.gmail.attachment(report).splitlines()]
+    credit -= sum(Decimal(row.split(",")[0]) for row in rows if order["name"] in row)
 
     products = shop.every("/products.json", "products", fields="title,variants")
     variants = {(item["title"], variant["title"]): variant for item in products for variant in item["variants"]}
     places = {place["name"]: place["id"] for place in shop.get("/locations.json")["locations"]}
     for model in find(r"rather have the (\w+ \d+)", said), find(r"make it the (\w+ \d+)", said):
-        wanted = variants[f"{model} ski boots", find(r" in (\d\d\.\d)", said)]
+        wanted = variants[f"{model} ski boots", re.findall(r" in (\d\d\.\d)\b", said)[-1]]
         levels = shop.get("/inventory_levels.json", inventory_item_ids=wanted["inventory_item_id"])["inventory_levels"]
         if any(
             level["available"] for level in levels if level["location_id"] != places["Outlet"] or slip.counts_the_outlet
