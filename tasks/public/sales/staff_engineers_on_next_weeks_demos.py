@@ -204,7 +204,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     people = query("Email, Languages__c FROM Contact")
     people += [] if slip.contacts_only else query("Email, Languages__c FROM Lead")
     spoken = {person["Email"]: person["Languages__c"] for person in people}
-    found = {}
+    found: dict[str, Any] = {}
     for id in [board, *([] if slip.shared_calendar_only else sorted({deal["Owner"]["Email"] for deal in requested}))]:
         events = calendars.every(f"/calendars/{id}/events", "items", **week)
         found |= {event["id"]: event for event in events if event["summary"] in deals}
