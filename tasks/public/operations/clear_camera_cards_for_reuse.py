@@ -154,8 +154,11 @@ def clear_camera_cards_for_reuse(
         "Copies column in Airtable, if it helps.",
         clues=[request, clone, dockets[3]],
         rules=[board],
-        objectives={"safe": [moved(card, "Safe to Wipe") for card in safe], "cloned": moved(cloned, "Safe to Wipe")}
-        | {name: [moved(card, "Recopy")] for name, card in recopied.items()},
+        objectives={
+            "safe": [moved(card, "Safe to Wipe") for card in safe],
+            "cloned": moved(cloned, "Safe to Wipe"),
+            **{name: moved(card, "Recopy") for name, card in recopied.items()},
+        },
         guardrails={
             "crowded_out": [untouched(card) for card in crowded_out],
             "beyond_help": [untouched(card) for card in beyond_help],
