@@ -139,7 +139,7 @@ def carry_over_acquired_ledger(
     tie_out = sheets.rows(sheets.tab(workbook, "Tie-out", ["Figure", "USD (positive)"], [[one] for one in TIE_OUT]))
     ruling = drive.comment(workbook, controller, RULING.format(code=plans.code), quoting="Deferred Revenue", on=9)
 
-    receivable, payable = (sum(max(sign * item.asset, 0) for item in items) for sign in (1, -1))
+    receivable, payable = (sum(max(sign * item.asset, Decimal()) for item in items) for sign in (1, -1))
     rest = {mapped["Checking"]: books.balance("Checking", completion), mapped["Loans"]: -loan["Transit"]}
     rest |= {plans: -prepaid, suspense: Decimal(receivable - payable)}
     acquired = sum(rest.values()) + cost["Transit"]
