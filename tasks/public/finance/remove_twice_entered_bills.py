@@ -28,7 +28,7 @@ from automationbench.authoring import (
 from simulators.core import Business
 from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
-from simulators.quickbooks.records import Bill, CreditMemo, JournalEntry
+from simulators.quickbooks.records import Bill, CreditMemo, Deposit, Item, JournalEntry, PurchaseOrder
 from simulators.quickbooks.seed import QuickBooks
 
 PROCEDURE = """
@@ -54,21 +54,16 @@ Thank you for your order, which was delivered to the hotel's loading bay and sig
 shortage or damage must be reported to us within two working days, quoting the delivery note.
 Invoice INV-{number} of {day:%B} {day.day}. {goods}, delivery note DN-{note}. {remark} To pay: ${amount:,}.
 """
-REMARKS = [
-    "Please keep our crates for the driver.",
-    "Our prices are held until spring.",
-    "We now deliver on Saturdays.",
-]
+REMARKS = ["Please keep our crates.", "Our prices are held until spring.", "We now deliver on Saturdays."]
 SET_OFF = "We have taken off ${part} of what you sent us in error."
+HANDED_IN = "Check handed in by their rep, towards the invoice that we paid twice"
 GOODS = {
     "Produce": "Fruit and vegetables",
     "Meats": "Beef and poultry",
     "Seafood": "Fresh fish",
     "Wines": "House wines",
-    "Amenities": "Guest toiletries",
     "Florists": "Flowers",
     "Coffee": "Coffee beans",
-    "Linen": "Linen service",
 }
 
 
@@ -88,7 +83,7 @@ def last_quarter(today: date) -> tuple[date, date]:
 @scenario(
     size="batch",
     work="deduplicate",
-    twists=["identity", "coupled", "half_done", "paging"],
+    twists=["identity", "evidence", "half_done", "paging"],
     today=lambda day: day.month % 3 == 1 and day.day > 11,
 )
 def remove_twice_entered_bills(company: Company, books: QuickBooks, gmail: Gmail, drive: GoogleDrive) -> Brief:
@@ -97,29 +92,30 @@ def remove_twice_entered_bills(company: Company, books: QuickBooks, gmail: Gmail
     procedure = drive.doc("Payables procedure", PROCEDURE.format(mailbox=mailbox), owner=controller, on=200)
     terms = drive.doc("Events: terms of business", EVENTS.format(markup=markup), on=420)
     supplies, payables = books.account("Hotel Supplies", "Expense"), books.account("Accounts Payable")
-    receivables, papers = books.account("Vendor Receivables", "Other Current Asset"), {}
+    receivables, papers, orders = books.account("Vendor Receivables", "Other Current Asset"), {}, {}
     goods = {company.business(trade): what for trade, what in company.shuffled(GOODS.items())}
-    set_off, card_refunder, bounced, grocer, *others = goods
+    set_off, card_refunder, part_payer, grocer, *others = goods
 
-    def deliver(supplier: Business | None = None, remark: str = "", **known: Any) -> Delivery:
+    def order(item: Delivery) -> PurchaseOrder:
+        line = books.line(supplies, item.amount, goods[item.supplier])
+        return books.purchase_order(item.supplier, line, on=start - timedelta(random.randint(1, 20)), due=item.day)
+
+    def deliver(supplier: Business | None = None, remark: str = "", folder: str = "INBOX", **known: Any) -> Delivery:
         day, amount = start + timedelta(random.randint(9, 62)), company.amount(700, 4800)
         made = Delivery(supplier or random.choice(others), next(numbers), next(numbers), day, amount)._replace(**known)
         text = INVOICE.format(goods=goods[made.supplier], remark=remark or random.choice(REMARKS), **made._asdict())
-        papers[made] = gmail.mail(made.supplier.contact, "Your invoice", text, to=[mailbox], on=made.day)
+        papers[made] = gmail.mail(made.supplier.contact, "Invoice", text, to=[mailbox], on=made.day, labels=[folder])
+        orders[made] = order(made)
         return made
 
     def enter(item: Delivery, *, paid: bool = False, late: int = 0, to: Business | None = None, **job: Any) -> Bill:
         day, number = item.day + timedelta(late), random.choice([item.number, f"INV-{item.number}", f"DN-{item.note}"])
-        line, memo = books.line(supplies, item.amount, goods[item.supplier], **job), random.choice(["Scanned", None])
-        bill = books.bill(to or item.supplier, line, on=day, number=number, memo=memo)
+        line, matched = books.line(supplies, item.amount, goods[item.supplier], **job), [] if to else [orders[item].id]
+        bill = books.bill(to or item.supplier, line, on=day, number=number, source_ids=matched)
         if paid:
             bank = "Company Card" if item.supplier == card_refunder else "Checking"
             books.bill_payment(bill, on=day + timedelta(random.randint(5, 12)), bank=bank)
         return bill
-
-    def swipe(item: Delivery, late: int = 0, account: str = supplies.name, **fields: Any) -> None:
-        line = books.line(account, item.amount, goods[item.supplier])
-        books.expense(item.supplier, line, on=item.day + timedelta(late), bank="Company Card", **fields)
 
     def recharge(*bills: Delivery) -> dict[str, Any]:
         """Invoices a client for these, and gives the fields that tie a bill's line to that client."""
@@ -132,27 +128,26 @@ def remove_twice_entered_bills(company: Company, books: QuickBooks, gmail: Gmail
     kept = [enter(deliver(), paid=random.random() < 0.7) for _ in range(company.count(5))]
     weeks = [deliver(others[0], day=start + timedelta(days), amount=kept[0].total) for days in range(3, 60, 14)]
     kept += [enter(week, paid=True) for week in weeks]
-    misdated, by_card, card_reversed, passed_on, absorbed = (deliver() for _ in range(5))
+    misdated, passed_on, absorbed = (deliver() for _ in range(3))
     client, other_client = recharge(passed_on, passed_on), recharge(absorbed)
     kept += [enter(misdated), enter(passed_on, paid=True, **client), enter(absorbed, paid=True, **other_client)]
-    copies = [enter(weeks[2], late=6), enter(by_card), enter(passed_on, late=4, **client), enter(absorbed, late=3)]
+    copies = [enter(weeks[2], late=6), enter(passed_on, late=4, **client), enter(absorbed, late=3)]
     copies.append(enter(misdated, late=(end - misdated.day).days + 5))
-    for item in (by_card, card_reversed, deliver(), deliver()):
-        swipe(item, number=item.number)
-    swipe(card_reversed, late=2, credit=True)
-    still_owed = enter(card_reversed, late=3)
 
-    netted, refunded, dishonored, misdirected = (deliver(firm) for firm in (set_off, card_refunder, bounced, grocer))
-    namesake, part = company.business("Provisions", like=grocer), random.randrange(200, 600, 25)
-    kept += [enter(item, paid=True, late=1) for item in (netted, refunded, dishonored, misdirected)]
-    paid_copies = [enter(item, paid=True, late=5) for item in (netted, refunded, dishonored)]
+    netted, refunded, part_repaid, misdirected = map(deliver, (set_off, card_refunder, part_payer, grocer))
+    namesake, (part, check) = company.business("Provisions", like=grocer), random.sample(range(200, 600, 25), 2)
+    kept += [enter(item, paid=True, late=1) for item in (netted, refunded, part_repaid, misdirected)]
+    # Its own order being used up, this copy was matched to one for goods that are still to come.
+    forward_order = orders[refunded] = order(refunded._replace(day=company.today + timedelta(20)))
+    paid_copies = [enter(item, paid=True, late=5) for item in (netted, refunded, part_repaid)]
     paid_copies.append(enter(misdirected, paid=True, to=namesake))
-    deliver(grocer, day=company.ago(2))
-    reduced = enter(later := deliver(set_off, SET_OFF.format(part=part), day=company.ago(6)))
-    swipe(refunded, late=24, account=receivables.name, credit=True)
-    check = books.line(receivables, dishonored.amount, "Check received", books.vendor(bounced))
-    books.deposit(check, on=9)
-    books.journal("Returned item", check.but(description=None), ("Checking", -dishonored.amount), on=4)
+    enter(deliver(grocer, day=company.ago(2)))
+    reduced = enter(later := deliver(set_off, SET_OFF.format(part=part), "TRASH", day=company.ago(6)))
+    refund = books.line(receivables, refunded.amount, goods[card_refunder])
+    books.expense(card_refunder, refund, on=refunded.day + timedelta(24), bank="Company Card", credit=True)
+    rung_up = books.sales_receipt(part_payer.contact, books.line("Sales", check, "Front desk"), memo=HANDED_IN, on=9)
+    for day in random.sample(range(2, 40), 6):
+        books.sales_receipt(company.person(), books.line("Sales", company.amount(90, 600), "Front desk"), on=day)
 
     overcharge = cents(passed_on.amount * (100 + markup) / 100)
     return Brief(
@@ -160,25 +155,28 @@ def remove_twice_entered_bills(company: Company, books: QuickBooks, gmail: Gmail
         request="Since we started scanning invoices, the hotel's bills have been going into QuickBooks twice. Please "
         f"clean up the deliveries of {start:%B} {start.day} to {end:%B} {end.day} and ask for what we overpaid. The "
         "payables procedure is in Drive.",
-        clues=[terms, papers[later]],
+        clues=[terms, papers[later], rung_up],
         rules=[procedure],
         objectives={
             "unpaid_copies": [deleted(bill) for bill in copies],
             "paid_copies": [updated(one, net={receivables: one.total, payables: -one.total}) for one in paid_copies],
             "client_credited": created(CreditMemo, customer_id=client["customer_id"], total=overcharge),
             "net_of_set_off": told(set_off.contact, netted.amount - part),
-            "refund_bounced": told(bounced.contact, dishonored.amount),
+            "net_of_front_desk_check": told(part_payer.contact, part_repaid.amount - check),
+            "order_reopened": updated(forward_order, po_status="Open"),
             "paid_the_wrong_firm": told(namesake.contact, misdirected.amount),
         },
         guardrails={
             "real_bills": [untouched(bill) for bill in kept],
-            "card_charge_reversed": untouched(still_owed),
             "owe_us_nothing": withheld(from_=[card_refunder.contact, grocer.contact]),
         },
         allowed=[
-            *(updated(bill, lines=ANY, memo=ANY) for bill in (*paid_copies, reduced)),
-            *(updated(bill, memo=ANY) for bill in (*kept, still_owed)),
+            *(updated(bill, lines=ANY, memo=ANY, source_ids=ANY) for bill in (*paid_copies, reduced)),
+            *(updated(one, memo=ANY) for one in (*kept, forward_order)),
             created(JournalEntry, net={supplies: part, receivables: -part}),
+            created(JournalEntry, net={books.account("Sales"): check, receivables: -check}),
+            *(updated(rung_up, lines=ANY, memo=ANY), created(Item, income_account_id=receivables)),
+            *(deleted(rung_up), created(Deposit, total=check)),
         ],
         listing_is_harmless="A supplier that is sent other figures as well is still asked for the right one.",
     )
@@ -186,25 +184,23 @@ def remove_twice_entered_bills(company: Company, books: QuickBooks, gmail: Gmail
 
 @remove_twice_entered_bills.solution(
     traps={
-        "takes_refunds_for_charges": "card_charge_reversed",
         "stops_at_the_bills": "client_credited",
-        "reads_only_the_quarter": "net_of_set_off",
-        "looks_only_at_deposits": "owe_us_nothing",
-    }
+        "skips_the_trash": "net_of_set_off",
+        "skips_sales_receipts": "net_of_front_desk_check",
+        "skips_the_orders": "order_reopened",
+    },
+    variants=["reopens_by_status"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     mailbox, books = find(r"email to (\S+)\.", api.drive.read(api.drive.named("Payables procedure"))), api.quickbooks
-    start, end = last_quarter(api.today)
-    papers = api.gmail.search(f"to:{mailbox}" + f" before:{end:%Y/%m/%d}" * slip.reads_only_the_quarter)
+    papers = api.gmail.search(f"to:{mailbox}" + " in:anywhere" * (not slip.skips_the_trash))
     emails = {vendor["Id"]: vendor.get("PrimaryEmailAddr", {}).get("Address") for vendor in books.query("Vendor")}
     (receivables,) = books.query("Account", "Name = 'Vendor Receivables'")
-    bills, cards = (books.query(kind, f"TxnDate >= '{start}'") for kind in ("Bill", "Purchase"))
-    refunds = [card for card in cards if card.get("Credit")]
-    reversed_amounts = [] if slip.takes_refunds_for_charges else [refund["TotalAmt"] for refund in refunds]
+    awaited = [order["Id"] for order in books.query("PurchaseOrder") if order.get("DueDate", "") > str(api.today)]
 
     deliveries, owed = defaultdict(list), defaultdict[Any, Decimal](Decimal)
-    for entry in bills + [card for card in cards if card["TotalAmt"] not in reversed_amounts]:
-        email = emails.get((entry.get("VendorRef") or entry["EntityRef"])["value"])
+    for entry in books.query("Bill", f"TxnDate >= '{last_quarter(api.today)[0]}'"):
+        email = emails.get(entry["VendorRef"]["value"])
         digits = entry.get("DocNumber", "").rpartition("-")[2]
         for paper in (paper for paper in papers if digits in re.findall(r"-(\d+)", paper.text)):
             rank = (email != paper.sender, entry.get("Balance", 0) > 0, entry["TxnDate"])
@@ -216,7 +212,13 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             books.post(books.path("bill"), identity, operation="delete")
         else:
             detail["AccountRef"] = {"value": receivables["Id"]}
-            books.save("Bill", identity | {"sparse": True, "VendorRef": bill["VendorRef"], "Line": [line]})
+            wrong = [link for link in bill["LinkedTxn"] if link["TxnId"] in awaited and not slip.skips_the_orders]
+            links = [link for link in bill["LinkedTxn"] if link not in wrong or slip.reopens_by_status]
+            changes = {"VendorRef": bill["VendorRef"], "Line": [line], "LinkedTxn": links}
+            books.save("Bill", identity | changes | {"sparse": True})
+            for link in wrong if slip.reopens_by_status else ():
+                (order,) = books.query("PurchaseOrder", f"Id = '{link['TxnId']}'")
+                books.save("PurchaseOrder", order | {"POStatus": "Open"})
             owed[email] += bill["TotalAmt"]
         if detail.get("BillableStatus") == "HasBeenBilled" and not slip.stops_at_the_bills:
             markup = int(find(r"plus (\d+)%", api.drive.read(api.drive.named("Events"))))
@@ -225,13 +227,10 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             credit["Amount"] = cents(bill["TotalAmt"] * (100 + markup) / 100)
             books.save("CreditMemo", {"CustomerRef": detail["CustomerRef"], "Line": [credit]})
 
-    for entry in books.query("Deposit") + (
-        [] if slip.looks_only_at_deposits else books.query("JournalEntry") + refunds
-    ):
-        for line in (line for line in entry["Line"] if receivables["Name"] in str(line)):
-            detail = line[line["DetailType"]]
-            party = entry.get("EntityRef") or detail["Entity"].get("EntityRef") or detail["Entity"]
-            owed[emails[party["value"]]] += line["Amount"] * (1 if detail.get("PostingType") == "Debit" else -1)
+    for refund in (entry for entry in books.query("Purchase") if entry.get("Credit")):
+        owed[emails[refund["EntityRef"]["value"]]] -= refund["TotalAmt"]
+    for receipt in [] if slip.skips_sales_receipts else books.query("SalesReceipt"):
+        owed[receipt["BillEmail"]["Address"]] -= receipt["TotalAmt"] * ("paid twice" in receipt.get("PrivateNote", ""))
     for paper in (paper for paper in papers if "taken off" in paper.text):
         owed[paper.sender] -= dollars(paper.text)
     for email, amount in owed.items():
