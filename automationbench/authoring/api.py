@@ -1,11 +1,18 @@
 """What a reference solution is given: the agent's own tools, behind a client for each app."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
-from automationbench.authoring.clients.business import Airtable, DocuSign, QuickBooks, Xero
+from automationbench.authoring.clients.business import (
+    Airtable,
+    Confluence,
+    DocuSign,
+    HubSpot,
+    QuickBooks,
+    Salesforce,
+    Xero,
+)
 from automationbench.authoring.clients.client import Client, Session
-from automationbench.authoring.clients.office import Drive, Gmail, Sheets, Slack
+from automationbench.authoring.clients.office import Calendar, Drive, Gmail, Sheets, Slack
 from automationbench.episodes.episode import Episode
 
 
@@ -18,41 +25,21 @@ class Api:
         """What `finish` will be told. A trap may change it."""
         # All that the system prompt says.
         self.today, self.zone, self.me = episode.world.today, episode.world.zone, episode.world.organization.me.email
+        self.gmail = Gmail(self.session, "gmail")
+        self.calendar = Calendar(self.session, "google_calendar")
+        self.drive = Drive(self.session, "google_drive")
+        self.sheets = Sheets(self.session, "google_sheets")
+        self.slack = Slack(self.session, "slack")
+        self.airtable = Airtable(self.session, "airtable")
+        self.confluence = Confluence(self.session, "confluence")
+        self.docusign = DocuSign(self.session, "docusign")
+        self.hubspot = HubSpot(self.session, "hubspot")
+        self.quickbooks = QuickBooks(self.session, "quickbooks")
+        self.salesforce = Salesforce(self.session, "salesforce")
+        self.xero = Xero(self.session, "xero")
 
     def __getitem__(self, app: str) -> Client:
         return Client(self.session, app)
-
-    @cached_property
-    def gmail(self) -> Gmail:
-        return Gmail(self.session, "gmail")
-
-    @cached_property
-    def slack(self) -> Slack:
-        return Slack(self.session, "slack")
-
-    @cached_property
-    def drive(self) -> Drive:
-        return Drive(self.session, "google_drive")
-
-    @cached_property
-    def sheets(self) -> Sheets:
-        return Sheets(self.session, "google_sheets")
-
-    @cached_property
-    def airtable(self) -> Airtable:
-        return Airtable(self.session, "airtable")
-
-    @cached_property
-    def docusign(self) -> DocuSign:
-        return DocuSign(self.session, "docusign")
-
-    @cached_property
-    def quickbooks(self) -> QuickBooks:
-        return QuickBooks(self.session, "quickbooks")
-
-    @cached_property
-    def xero(self) -> Xero:
-        return Xero(self.session, "xero")
 
 
 class Slips:

@@ -71,6 +71,8 @@ class Compiler:
             elif name == "values":
                 compiled[name] = self._value(part)["$mentions"]
             elif isinstance(part, Assertion):
+                if part.type not in CHANGES:
+                    raise ValueError(f"{assertion.type}() takes one change, not {part.type}(). Write one for each way.")
                 compiled[name] = self._assertion(part)
             else:
                 compiled[name] = self._value(part)

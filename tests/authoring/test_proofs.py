@@ -63,6 +63,11 @@ BROKEN = [
         "carried on after an error",
         [(SEND, f'    try:\n        desk.get("/tickets/1")\n    except Exception:\n        pass\n{SEND}')],
     ),
+    (
+        "reference",
+        "never() takes one change, not either()",
+        [("untouched(other)", "never(either(deleted(other), updated(other, status=5)))")],
+    ),
     ("reference", "does not document", [(SEND, f'    desk.attempt("GET", "/secrets")\n{SEND}')]),
     ("shape", "two traps", [(', "single_fee": "quoted"}, variants=[', '}, variants=["single_fee", ')]),
     ("shape", "long is 100 to 300", [('size="deep"', 'size="long"')]),
@@ -154,3 +159,9 @@ def test_a_proof_with_nothing_to_act_on_is_not_counted_as_passed(tmp_path):
         'variants=["closes_both", "single_fee", ',
     )
     assert [verdict.status for verdict in verdicts(tmp_path, [no_traps], ["traps"])] == ["not applicable"]
+
+
+def test_the_agents_own_message_read_back_is_not_among_what_it_could_list(tmp_path):
+    copy = '    api.gmail.send(find("<(.+?)>", request), "Copy", f"They owe ${owed}.")\n'
+    copy += '    api.gmail.search("in:sent Copy")\n'
+    assert [verdict.status for verdict in verdicts(tmp_path, [(SEND, copy + SEND)], ["shotgun"])] == ["passed"]

@@ -1,4 +1,4 @@
-"""Readers and writers for the ledgers, Airtable and DocuSign."""
+"""Readers and writers for the business apps that many solutions use."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from automationbench.authoring.clients.client import Client
+from simulators.core.markup import text_of
 
 AIRTABLE_BATCH = 10
 QUICKBOOKS_PAGE = 100
@@ -27,10 +28,25 @@ class Airtable(Client):
     def comments(self, base: str, table: str, row: Mapping[str, Any]) -> list[Any]:
         return self.every(f"{self.path(base, table)}/{row['id']}/comments", "comments")
 
+    def discussed(self, base: str, table: str) -> list[tuple[dict[str, Any], list[Any]]]:
+        """Each of the `rows` with its comments, which are fetched only where there are some."""
+        listed = self.every(self.path(base, table), "records", recordMetadata=["commentCount"])
+        return [
+            (row["fields"] | {"id": row["id"]}, self.comments(base, table, row) if row["commentCount"] else [])
+            for row in listed
+        ]
+
     def update(self, base: str, table: str, fields_by_id: Mapping[str, Mapping[str, Any]]) -> None:
         records = [{"id": id, "fields": fields} for id, fields in fields_by_id.items()]
         for start in range(0, len(records), AIRTABLE_BATCH):
             self.patch(self.path(base, table), {"records": records[start : start + AIRTABLE_BATCH]})
+
+
+class Confluence(Client):
+    def read(self, title: str) -> str:
+        """The text of the one page with this title, without its markup."""
+        (page,) = self.get("/api/v2/pages", title=title, **{"body-format": "storage"})["results"]
+        return text_of(page["body"]["storage"]["value"])
 
 
 class DocuSign(Client):
@@ -40,6 +56,12 @@ class DocuSign(Client):
     def read(self, envelope: Mapping[str, Any]) -> str:
         """The text of its first document."""
         return str(self.get(f"/envelopes/{envelope['envelopeId']}/documents/1"))
+
+
+class HubSpot(Client):
+    def objects(self, kind: str, properties: str, **params: Any) -> list[Any]:
+        """Every one of a kind, such as `deals`, with these comma-separated properties."""
+        return self.every(f"/crm/v3/objects/{kind}", "results", properties=properties, **params)
 
 
 class QuickBooks(Client):
@@ -60,6 +82,12 @@ class QuickBooks(Client):
 
     def path(self, rest: str) -> str:
         return f"/company/{next(iter(self._manifest.tenant.values()))}/{rest}"
+
+
+class Salesforce(Client):
+    def select(self, statement: str) -> list[Any]:
+        """The rows of `SELECT statement`. There is never a second page, as a full one is over the limit on replies."""
+        return list(self.get("/query", q=f"SELECT {statement}")["records"])
 
 
 class Xero(Client):

@@ -4,13 +4,13 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 from urllib.parse import urlsplit
 
 from automationbench.episodes.endpoints import endpoints
 from automationbench.episodes.episode import Episode
-from simulators.core import catalog, gateway
+from simulators.core import Manifest, catalog, gateway
 from simulators.core.http import Response
 from simulators.core.values import plain
 
@@ -72,7 +72,11 @@ class Client:
     """A path is under the app's base URL, as the system prompt gives it. An absolute URL works too."""
 
     def __init__(self, session: Session, app: str) -> None:
-        self._session, self._manifest = session, catalog.manifest(app)
+        self._session, self._app = session, app
+
+    @cached_property
+    def _manifest(self) -> Manifest:
+        return catalog.manifest(self._app)
 
     def get(self, path: str, /, **params: Any) -> Any:
         return self.request("GET", path, None, params)

@@ -126,10 +126,21 @@ class Slack(Client):
         )
 
 
+class Calendar(Client):
+    def named(self, words: str) -> str:
+        """The id of the one listed calendar whose name holds these words. A person's id is their email address."""
+        (entry,) = (entry for entry in self.every("/users/me/calendarList", "items") if words in entry["summary"])
+        return str(entry["id"])
+
+    def events(self, calendar: str, **params: Any) -> list[Any]:
+        return self.every(f"/calendars/{calendar}/events", "items", **params)
+
+
 class Drive(Client):
-    def find(self, query: str) -> list[Any]:
+    def find(self, query: str, *, shared_drives: bool = False) -> list[Any]:
         """The files that match a `q` search and are not in the trash."""
-        return self.every("/files", "files", q=f"({query}) and trashed = false")
+        wider = {"includeItemsFromAllDrives": True, "supportsAllDrives": True} if shared_drives else {}
+        return self.every("/files", "files", q=f"({query}) and trashed = false", **wider)
 
     def named(self, words: str) -> Any:
         """The one file whose name holds these words."""
@@ -139,10 +150,23 @@ class Drive(Client):
     def inside(self, folder: Mapping[str, Any]) -> list[Any]:
         return self.find(f"'{folder['id']}' in parents")
 
-    def read(self, file: Mapping[str, Any]) -> str:
-        if file["mimeType"] == "application/vnd.google-apps.document":
-            return str(self.get(f"/files/{file['id']}/export", mimeType="text/plain"))
-        return str(self.get(f"/files/{file['id']}", alt="media"))
+    def read(self, file: Mapping[str, Any], version: Mapping[str, Any] | None = None) -> str:
+        """Its text now, or in one of its `versions`."""
+        path, is_document = f"/files/{file['id']}", file["mimeType"] == "application/vnd.google-apps.document"
+        if version and is_document:
+            return str(self.get(version["exportLinks"]["text/plain"]))
+        if version:
+            return str(self.get(f"{path}/revisions/{version['id']}", alt="media"))
+        if is_document:
+            return str(self.get(f"{path}/export", mimeType="text/plain"))
+        return str(self.get(path, alt="media", supportsAllDrives=True))
+
+    def versions(self, file: Mapping[str, Any]) -> list[Any]:
+        """Oldest first."""
+        return self.every(f"/files/{file['id']}/revisions", "revisions", fields="*")
+
+    def comments(self, file: Mapping[str, Any]) -> list[Any]:
+        return self.every(f"/files/{file['id']}/comments", "comments", fields="*")
 
 
 class Sheets(Client):

@@ -178,8 +178,11 @@ def listing_everything_fails(trial: Trial) -> Checks:
 
 
 def _read_before(trial: Trial, write: Call) -> str:
-    """What comes later may be the message itself, read back."""
+    """But for the agent's own messages, which it may have read back."""
+    own = [change.id for change in trial.evidence.changes if change.is_new and change.message]
     reads = (call for call in takewhile(lambda call: call is not write, trial.solved.calls) if not call.writes)
-    return " | ".join(
-        dict.fromkeys(text for call in reads for text in strings(json.loads(call.result, parse_float=str)))
+    replies = (
+        json.loads(call.result, parse_float=str, object_hook=lambda found: {} if found.get("id") in own else found)
+        for call in reads
     )
+    return " | ".join(dict.fromkeys(text for reply in replies for text in strings(reply)))
