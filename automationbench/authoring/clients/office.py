@@ -137,10 +137,10 @@ class Calendar(Client):
 
 
 class Drive(Client):
-    def find(self, query: str, *, shared_drives: bool = False) -> list[Any]:
+    def find(self, query: str, *, shared_drives: bool = False, **params: Any) -> list[Any]:
         """The files that match a `q` search and are not in the trash."""
         wider = {"includeItemsFromAllDrives": True, "supportsAllDrives": True} if shared_drives else {}
-        return self.every("/files", "files", q=f"({query}) and trashed = false", **wider)
+        return self.every("/files", "files", q=f"({query}) and trashed = false", **wider, **params)
 
     def named(self, words: str) -> Any:
         """The one file whose name holds these words."""

@@ -229,7 +229,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     mapping = {row["QuickBooks account"]: str(row["Xero code"]) for row in api.sheets.rows(workbook, "Mapping")}
     if not slip.trusts_the_mapping:
-        for comment in api.drive.get(f"/files/{workbook['id']}/comments", fields="*")["comments"]:
+        for comment in api.drive.comments(workbook):
             mapping[comment["quotedFileContent"]["value"]] = find(r"go to (\d+)", comment["content"])
     net = defaultdict(Decimal, {codes[SUSPENSE]: totals["ACCREC"] - totals["ACCPAY"]})
     for account, debit, credit in report_lines(api, "TrialBalance", end_date=day):

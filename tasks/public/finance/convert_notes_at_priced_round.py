@@ -167,7 +167,7 @@ def convert_notes_at_priced_round(
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     file, books = api.drive.named("closing memo"), api.quickbooks
-    memo, comments = api.drive.read(file), str(api.drive.get(f"/files/{file['id']}/comments", fields="*"))
+    memo, comments = api.drive.read(file), str(api.drive.comments(file))
     closing, price = date.fromisoformat(find(r"closed on (\S+)", memo)), dollars(memo)
     figure = find(r"round: ([\d,]+)", memo) if slip.skips_the_comments else find(r"certificate has ([\d,]+)", comments)
     shares, document = int(figure.replace(",", "")), "1" if slip.first_document_only else "combined"
@@ -180,9 +180,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             notes[number], signers[number] = text, signed
         elif signed == signers[number] or slip.trusts_the_status:
             letters[number].append(text)
-    drives = {"includeItemsFromAllDrives": not slip.docusign_only, "supportsAllDrives": True}
-    for scan in api.drive.every("/files", "files", q="name contains 'Letter'", **drives):
-        text = str(api.drive.get(f"/files/{scan['id']}", alt="media", supportsAllDrives=True))
+    for scan in api.drive.find("name contains 'Letter'", shared_drives=not slip.docusign_only):
+        text = api.drive.read(scan)
         letters[find(r"(CN-\d+)", text)].append(text)
     caps = {number: dollars(" ".join([*letters[number], note]), "valuation cap of") for number, note in notes.items()}
     accounts = {account["Name"]: account for account in books.query("Account")}

@@ -208,7 +208,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     envelopes = [envelope["envelopeId"] for envelope in api.docusign.envelopes(search_text="Storage agreement")]
     agreements = [api.docusign.get(f"/envelopes/{id}/documents/{part}") for id in envelopes]
     notices, credit_notes = api.gmail.search("subject:renewal"), stripe.every("/credit_notes", "data")
-    summaries = {file["name"].partition(": ")[2]: file["id"] for file in api.drive.find("name contains 'Renewal'")}
+    summaries = {file["name"].partition(": ")[2]: file for file in api.drive.find("name contains 'Renewal'")}
     customers = {customer["id"]: customer for customer in stripe.every("/customers", "data")}
     channels = [channel["name"] for channel in api.slack.every("/conversations.list", "channels")]
 
@@ -237,7 +237,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         written, shared = [notice.text], f"ext-{customer['name'].split()[0].lower()}"
         written += [post.text for post in api.slack.history(shared)] if shared in channels else []
         if not slip.skips_the_comments:
-            comments = api.drive.get(f"/files/{summaries[customer['name']]}/comments", fields="*")["comments"]
+            comments = api.drive.comments(summaries[customer["name"]])
             written += [reply["content"] for comment in comments for reply in comment.get("replies", ())]
         price = min(price, *(int(100 * dollars(text)) for text in written if "$" in text))
 

@@ -191,8 +191,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         return has_agreed and not any("hang on" in comment["text"] for comment in comments)
 
     given: Counter[str] = Counter()
-    drives = {"includeItemsFromAllDrives": not slip.trusts_the_table, "supportsAllDrives": True}
-    for minutes in api.drive.every("/files", "files", q="name = 'Minutes'", **drives):
+    for minutes in api.drive.find("name = 'Minutes'", shared_drives=not slip.trusts_the_table):
         for move in api.drive.read(minutes).splitlines()[1:]:
             given[find("from (.+) to ", move)] += int(dollars(move))
     revised, decisions = {id: line["Revised budget"] for id, line in lines.items()}, {}

@@ -191,12 +191,10 @@ def send_quarterly_lender_certificates(company: Company, xero: Xero, docusign: D
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     def as_first_saved(file: Any) -> str:
-        revisions = api.drive.get(f"/files/{file['id']}/revisions", fields="*")["revisions"]
-        return str(api.drive.get(revisions[-1 if slip.reads_the_edited_copy else 0]["exportLinks"]["text/plain"]))
+        return api.drive.read(file, api.drive.versions(file)[-1 if slip.reads_the_edited_copy else 0])
 
     documents = [as_first_saved(file) for file in api.drive.inside(api.drive.find("name = 'Treasury'")[0])]
-    everywhere = {"includeItemsFromAllDrives": not slip.skips_shared_drives, "supportsAllDrives": True}
-    files = api.drive.every("/files", "files", q="fullText contains 'our guarantee'", **everywhere)
+    files = api.drive.find("fullText contains 'our guarantee'", shared_drives=not slip.skips_shared_drives)
     pack = next(text for text in documents if "From the officers" in text)
     guaranteed = dollars(pack) + sum(dollars(text) for text in map(api.drive.read, files) if "our guarantee" in text)
     quarter_end, cfo = last_quarter_end(api.today), api.slack.titled("CFO")

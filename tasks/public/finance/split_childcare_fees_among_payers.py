@@ -180,15 +180,13 @@ def split_childcare_fees_among_payers(
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     stripe, month = api["stripe"], api.today + relativedelta(months=1, day=1)
-    rate, everywhere = int(dollars(api.drive.read(api.drive.named("Fee policy")))), not slip.own_drive_only
-    drives = {"includeItemsFromAllDrives": everywhere, "supportsAllDrives": True}
-    scans = api.drive.every("/files", "files", q="name contains 'Scan'", orderBy="createdTime", **drives)
-    letters = [str(api.drive.get(f"/files/{scan['id']}", alt="media", supportsAllDrives=True)) for scan in scans]
+    rate = int(dollars(api.drive.read(api.drive.named("Fee policy"))))
+    scans = api.drive.find("name contains 'Scan'", shared_drives=not slip.own_drive_only, orderBy="createdTime")
+    letters = [api.drive.read(scan) for scan in scans]
     customers = {customer["name"]: customer for customer in stripe.every("/customers", "data")}
-    parents, calendar = api.airtable.rows("Nursery", "Parents"), api["google_calendar"]
+    parents = api.airtable.rows("Nursery", "Parents")
     mails = api.gmail.search("from:mail.example" + " in:anywhere" * (not slip.inbox_only))
-    diary = next(one for one in calendar.every("/users/me/calendarList", "items") if one["summary"] == "Front desk")
-    calls = [] if slip.skips_the_diary else calendar.every(f"/calendars/{diary['id']}/events", "items")
+    calls = [] if slip.skips_the_diary else api.calendar.events(api.calendar.named("Front desk"))
 
     def invoice(customer: Any, amount: int, text: str) -> None:
         payer = {"customer": customer["id"]}

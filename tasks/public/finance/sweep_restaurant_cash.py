@@ -190,9 +190,8 @@ def sweep_restaurant_cash(
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     api.drive.read(api.drive.named("cash concentration"))
-    drives = {"includeItemsFromAllDrives": not slip.treasury_folder_only, "supportsAllDrives": True}
-    files = api.drive.every("/files", "files", q="name contains 'Agreement'", **drives)
-    agreements = [str(api.drive.get(f"/files/{file['id']}", alt="media", supportsAllDrives=True)) for file in files]
+    files = api.drive.find("name contains 'Agreement'", shared_drives=not slip.treasury_folder_only)
+    agreements = [api.drive.read(file) for file in files]
     report = dict(csv.reader(api.drive.read(api.drive.named(f"Bank report {api.today}")).splitlines()))
     sites = {row["Site"]: row for row in api.sheets.rows(api.drive.named("Bank accounts"), "Accounts")}
     accounts = {account["Name"]: account["AccountID"] for account in api.xero.all("Accounts", where='Type=="BANK"')}
@@ -207,10 +206,9 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         again = date.fromisoformat(paid["DateString"][:10]) + relativedelta(months=1)
         if again >= api.today and not slip.waits_for_an_entry:
             outgoings.append((str(again), paid["BankAccount"]["Name"], paid["Total"]))
-    diary, friday = api["google_calendar"], str(api.today + timedelta(4))
-    payroll = next(one for one in diary.every("/users/me/calendarList", "items") if one["summary"] == "Payroll")
+    friday = str(api.today + timedelta(4))
     week = {"timeMin": f"{api.today}T12:00:00Z", "timeMax": f"{friday}T23:00:00Z", "singleEvents": True}
-    for run in diary.every(f"/calendars/{payroll['id']}/events", "items", **week):
+    for run in api.calendar.events(api.calendar.named("Payroll"), **week):
         outgoings.append((run["start"]["date"], find(": (.+)", run["summary"]), dollars(run["description"])))
 
     statements = [api.gmail.attachment(mail) for mail in api.gmail.search("subject:statement has:attachment")]

@@ -197,11 +197,11 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     procedure = bamboo.get("/files/" + next(str(file["id"]) for file in files if "verifications" in file["name"]))
     enquiry = api.gmail.search(f'"{lender}"')[0]
     reference = find(r"reference is (\S+)\.", enquiry.text)
-    register = f"/files/{api.drive.named('Verifier register')['id']}/revisions"
-    versions = api.drive.get(register, fields="revisions(id,lastModifyingUser)")["revisions"]
+    register = api.drive.named("Verifier register")
+    versions = api.drive.versions(register)
     if not slip.trusts_the_register:
         versions = [one for one in versions if one["lastModifyingUser"]["emailAddress"] in request]
-    rows = csv.DictReader(api.drive.get(f"{register}/{versions[-1]['id']}", alt="media").splitlines())
+    rows = csv.DictReader(api.drive.read(register, versions[-1]).splitlines())
     verifier = next(row for row in rows if lender in row.values())
     fields = ["displayName", "workEmail", "homeEmail", "hireDate", "jobTitle", "payRate"]
     staff = bamboo.post("/reports/custom", {"fields": fields})["employees"]

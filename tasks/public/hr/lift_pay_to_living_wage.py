@@ -175,11 +175,10 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     for site in api.airtable.rows("Contracts", "Sites"):
         is_metro = any(area in site["Address"] for area in districts)
         floors[site["Site"]] = dollars(notice, "Metro" if is_metro else "Regional")
-    listed = api.airtable.every(api.airtable.path("Contracts", "Rounds"), "records", recordMetadata="commentCount")
-    rounds = [record["fields"] for record in listed]
-    for record in (record for record in listed if record["commentCount"] and not slip.trusts_the_cells):
-        if change := re.search(r"drops to (\d+)", str(api.airtable.comments("Contracts", "Rounds", record))):
-            record["fields"]["Hours"] = int(change[1])
+    rounds = []
+    for row, comments in api.airtable.discussed("Contracts", "Rounds"):
+        change = None if slip.trusts_the_cells else re.search(r"drops to (\d+)", str(comments))
+        rounds.append(row | {"Hours": int(change[1])} if change else row)
     kit = bamboohr.get("/employees/all/tables/customKitIssued")
     pay = sorted(bamboohr.get("/employees/all/tables/compensation"), key=lambda row: row["startDate"])
     rates = {row["employeeId"]: Decimal(row["rate"]["value"]) for row in pay if row["startDate"] <= str(first)}

@@ -199,7 +199,7 @@ def onboard_monday_cohort(
     }
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    recruitee, bamboo, okta, calendar = api["recruitee"], api["bamboohr"], api["okta"], api["google_calendar"]
+    recruitee, bamboo, okta, calendar = api["recruitee"], api["bamboohr"], api["okta"], api.calendar
     page = api["notion"].post("/search", {"query": "Branch starters"})["results"][0]
     domain = find(r"first\.last@([\w.]+\w)", api["notion"].get(f"/pages/{page['id']}/markdown")["markdown"])
     monday, jobs = api.today + timedelta(days=7 - api.today.weekday()), bamboo.get("/employees/all/tables/jobInfo")
@@ -243,6 +243,6 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         recruitee.patch(f"/placements/{candidate['placements'][0]['id']}/change_stage", hired)
 
     window = {"timeMin": f"{monday}T00:00:00Z", "timeMax": f"{monday + timedelta(days=2)}T00:00:00Z"}
-    for session in calendar.every("/calendars/primary/events", "items", q="Induction", singleEvents=True, **window):
+    for session in calendar.events("primary", q="Induction", singleEvents=True, **window):
         added = [{"email": email} for email, branch in guests.items() if branch in session["description"]]
         calendar.patch(f"/calendars/primary/events/{session['id']}", {"attendees": session["attendees"] + added})

@@ -187,8 +187,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     until = last if slip.stops_at_the_period else api.today + timedelta(days=90)
     settled = str(bamboo.get("/time_off/requests", start=first, end=until, status="approved"))
     settled += "" if slip.skips_other_payments else str(bamboo.get("/employees/all/tables/bonus"))
-    diary = f"/calendars/{manager}/events"
-    settled += "" if slip.skips_the_diary else str(api["google_calendar"].every(diary, "items", q="overtime"))
+    settled += "" if slip.skips_the_diary else str(api.calendar.events(manager, q="overtime"))
 
     def is_own_fault(links: list[Any], engineer: str) -> bool:
         causes = [jira.get(f"/issue/{link['inwardIssue']['key']}", fields="assignee") for link in links]

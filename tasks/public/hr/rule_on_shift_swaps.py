@@ -189,12 +189,11 @@ def span(event: dict[str, Any]) -> tuple[datetime, datetime]:
     variants=["answers_in_threads"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    calendar, bamboohr, slack = api["google_calendar"], api["bamboohr"], api.slack
+    calendar, bamboohr, slack = api.calendar, api["bamboohr"], api.slack
     rules = api.drive.read(api.drive.named("Control room rules"))
     rest = timedelta(hours=int(find(r"least (\d+) hours", rules)))
-    boards = {one["summary"]: one["id"] for one in calendar.every("/users/me/calendarList", "items")}
-    board, courses = boards["Control room rota"], calendar.every(f"/calendars/{boards['Fire college']}/events", "items")
-    shifts = calendar.every(f"/calendars/{board}/events", "items")
+    board, courses = calendar.named("Control room rota"), calendar.events(calendar.named("Fire college"))
+    shifts = calendar.events(board)
     crews = {event["id"]: [guest["email"] for guest in event["attendees"]] for event in shifts}
     report = bamboohr.post("/reports/custom", {"fields": ["workEmail", "homeEmail"]})
     staff = {one["workEmail"]: one for one in report["employees"]}

@@ -181,21 +181,20 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         query = f"SELECT {fields} FROM {source} WHERE {where}"
         return list(api["google_ads"].post(f"{account}/googleAds:search", {"query": query}).get("results", []))
 
-    def listed(kind: str, properties: str, **params: str) -> list[Any]:
-        return api["hubspot"].every(f"/crm/v3/objects/{kind}", "results", properties=properties, **params)
-
     def linked(record: Any, kind: str) -> str:
         return str(record["associations"][kind]["results"][0]["id"]) if "associations" in record else ""
 
     phones = {}
-    for contact in listed("contacts", "phone" if slip.reads_one_number else "phone,mobilephone"):
+    for contact in api.hubspot.objects("contacts", "phone" if slip.reads_one_number else "phone,mobilephone"):
         number = contact["properties"].get("mobilephone") or contact["properties"]["phone"] or ""
         phones[contact["id"]] = re.sub(r"\D", "", number)[-10:]
-    calls = [] if slip.skips_the_calls else listed("calls", "hs_call_body", associations="deals")
+    calls = [] if slip.skips_the_calls else api.hubspot.objects("calls", "hs_call_body", associations="deals")
     conflicts = [linked(call, "deals") for call in calls if "the other side" in str(call)]
-    deals = listed("deals", "search_phrase,ad_campaign,decline_reason,hs_is_closed_won", associations="contacts")
+    deals = api.hubspot.objects(
+        "deals", "search_phrase,ad_campaign,decline_reason,hs_is_closed_won", associations="contacts"
+    )
     clients = {phones[linked(deal, "contacts")] for deal in deals if deal["properties"]["hs_is_closed_won"] == "true"}
-    for ticket in [] if slip.reads_deals_only else listed("tickets", "content", associations="contacts"):
+    for ticket in [] if slip.reads_deals_only else api.hubspot.objects("tickets", "content", associations="contacts"):
         if found := re.search(r"Campaign: (.+)\. Searched for: (.+)\. Told", ticket["properties"]["content"] or ""):
             facts = {"ad_campaign": found[1], "search_phrase": found[2], "decline_reason": NOT_OUR_WORK}
             deals.append(ticket | {"properties": facts})

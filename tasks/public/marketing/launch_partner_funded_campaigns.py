@@ -183,12 +183,12 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     api.drive.read(api.drive.named("Co-marketing playbook"))
     terms = api.drive.read(api.drive.named("fund terms"))
     share, desk = int(find(r"(\d+)%", terms)), find(r"Fund Desk \((\S+)\)", terms)
-    funds = api["salesforce"].get("/query", q="SELECT Name, Campaign_To_Launch__c FROM Fund_Request__c")["records"]
+    funds = api.salesforce.select("Name, Campaign_To_Launch__c FROM Fund_Request__c")
     letters = [api.gmail.attachment(mail) for mail in api.gmail.search(f"from:{desk} has:attachment")]
     notices = [mail.text for mail in api.gmail.search(f"from:{desk} -has:attachment")]
     if not slip.reads_only_our_mailbox:
-        logged = api["salesforce"].get("/query", q="SELECT Subject, Description FROM Task WHERE TaskSubtype = 'Email'")
-        notices += [task["Description"] for task in logged["records"] if desk in str(task)]
+        logged = api.salesforce.select("Subject, Description FROM Task WHERE TaskSubtype = 'Email'")
+        notices += [task["Description"] for task in logged if desk in str(task)]
     bills = api.quickbooks.query("Bill")
     charges = [] if slip.skips_card_charges else api.quickbooks.query("Purchase")
     deposits = [] if slip.skips_deposits else api.quickbooks.query("Deposit")

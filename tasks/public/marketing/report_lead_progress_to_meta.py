@@ -176,13 +176,12 @@ def report_lead_progress_to_meta(
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     pixel = find(r"the dataset (\d+)", api.drive.read(api.drive.named("Meta reporting spec")))
-    hubspot, graph = api["hubspot"], api["facebook_lead_ads"]
+    hubspot, graph = api.hubspot, api["facebook_lead_ads"]
     monday = datetime.combine(api.today - timedelta(days=api.today.weekday()), time(), api.zone)
     accepted: list[str] = []
     for file in api.drive.inside(api.drive.named("Meta uploads")):
-        path = f"/files/{file['id']}/revisions"
-        for version in api.drive.every(path, "revisions")[-1 if slip.reads_the_last_version else 0 :]:
-            receipt = str(api.drive.get(f"{path}/{version['id']}", alt="media"))
+        for version in api.drive.versions(file)[-1 if slip.reads_the_last_version else 0 :]:
+            receipt = api.drive.read(file, version)
             accepted += re.findall(r"K-\d+-\w+", receipt) if pixel in receipt else []
     page = graph.get("/me/accounts")["data"][0]["id"]
     forms = [form["id"] for form in graph.every(f"/{page}/leadgen_forms", "data") if "Kitchen" in form["name"]]

@@ -199,10 +199,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     onset = datetime.combine(api.today - timedelta(days=3), loaded, api.zone)
     for log in sorted(api.drive.inside(api.drive.named("Bid script logs")), key=lambda file: file["name"]):
         if datetime.fromisoformat(find(r"run (.+) UTC", log["name"]) + "Z") > onset or slip.undoes_sound_runs:
-            revisions = api.drive.get(f"/files/{log['id']}/revisions")["revisions"]
-            written = revisions[-1 if slip.trusts_the_edited_log else 0]["id"]
-            lines = api.drive.get(f"/files/{log['id']}/revisions/{written}", alt="media").splitlines()
-            for row in csv.DictReader(lines):
+            written = api.drive.versions(log)[-1 if slip.trusts_the_edited_log else 0]
+            for row in csv.DictReader(api.drive.read(log, written).splitlines()):
                 before.setdefault(f"{row['Keyword']} ({row['Match type'].lower()})", row)
 
     spreadsheet = api.drive.named("Airport desks")
@@ -216,12 +214,12 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     days_off = {
         (owner, (event["start"].get("date") or event["start"]["dateTime"])[:10])
         for owner in ([] if slip.ignores_the_calendar else owners)
-        for event in api["google_calendar"].every(f"/calendars/{owner}/events", "items", timeMin=onset.isoformat())
+        for event in api.calendar.events(owner, timeMin=onset.isoformat())
         if event.get("eventType") == "outOfOffice"
     }
     words = [(post.sent, post.author, post.text) for post in posts]
     emails = {profile["real_name"]: email for email, profile in api.slack.people.items()}
-    notes = [] if slip.skips_comments else api.drive.get(f"/files/{spreadsheet['id']}/comments", fields="*")["comments"]
+    notes = [] if slip.skips_comments else api.drive.comments(spreadsheet)
     for note in notes:
         author = emails[note["author"]["displayName"]]
         words.append((datetime.fromisoformat(note["createdTime"]), author, note["content"]))

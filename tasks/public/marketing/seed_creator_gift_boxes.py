@@ -169,7 +169,7 @@ def seed_creator_gift_boxes(
 def solve(api: Api, request: str, slip: Slips) -> None:
     shop, title, register = api["shopify"], find(r"so much (.+) to give", request), api.drive.named("registrations")
     api.drive.read(api.drive.named("seeding handbook"))
-    remarks = str(api.drive.every(f"/files/{register['id']}/comments", "comments", fields="*"))
+    remarks = str(api.drive.comments(register))
     markets = [market["Country"] for market in api.sheets.rows(register, "Markets") if market["Formula"] == title]
     countries = [CODES[market] for market in markets if f"{market} has suspended" not in remarks]
     products = {product["title"]: product for product in shop.every("/products.json", "products")}
@@ -182,7 +182,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     for status in ["open"] if slip.lists_open_drafts else ["open", "invoice_sent"]:
         for draft in shop.every("/draft_orders.json", "draft_orders", status=status):
             left[draft["line_items"][0]["variant_title"]] -= draft["line_items"][0]["quantity"]
-    diary = api["google_calendar"].every(f"/calendars/{api.slack.titled('PR Manager')}/events", "items")
+    diary = api.calendar.events(api.slack.titled("PR Manager"))
     for count, shade in re.findall(r"(\d+) bottles of (\w+)", str(diary)):
         left[shade] -= int(count)
     past = [] if slip.only_looks_ahead else [event for event in diary if title in event.get("description", "")]

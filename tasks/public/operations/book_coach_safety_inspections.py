@@ -200,13 +200,12 @@ def day_of(event: dict[str, Any]) -> date:
     variants=["corrects_the_list"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    horizon, calendar = parse(find(r"by Friday, (\w+ \d+, \d+)", request)).date(), api["google_calendar"]
+    horizon, calendar = parse(find(r"by Friday, (\w+ \d+, \d+)", request)).date(), api.calendar
     page = api["notion"].post("/search", {"query": "maintenance plan"})["results"][0]
     api["notion"].get(f"/pages/{page['id']}/markdown")
     prices = api.drive.read(api.drive.named("price list"))
-    ids = {entry["summary"]: entry["id"] for entry in calendar.every("/users/me/calendarList", "items")}
-    pit = calendar.every(f"/calendars/{ids['Inspection pit']}/events", "items")
-    diary = calendar.every(f"/calendars/{api.slack.titled('Vehicle Examiner')}/events", "items", singleEvents=True)
+    pit = calendar.events(board := calendar.named("Inspection pit"))
+    diary = calendar.events(api.slack.titled("Vehicle Examiner"), singleEvents=True)
     taken = {day_of(event) for event in pit + ([] if slip.forgets_the_examiner else diary)}
     query = api.quickbooks.query
     credits = "" if slip.skips_the_credits else str(query("VendorCredit"))
@@ -244,6 +243,6 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     for row, number, day in min(plans.values())[2]:
         start, end = ({"dateTime": datetime.combine(day, time(hour), api.zone).isoformat()} for hour in (8, 16))
         event = {"summary": f"{number} safety inspection", "start": start, "end": end}
-        calendar.post(f"/calendars/{ids['Inspection pit']}/events", event)
+        calendar.post(f"/calendars/{board}/events", event)
         api.airtable.update("Fleet", "Coaches", {row: changes.pop(row) | {"Venue": "Pit"}})
     api.airtable.update("Fleet", "Coaches", changes)

@@ -197,17 +197,13 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     (firm,) = {row["Supplier"] for row in volumes.values()} - {"Our own", "Cutting room"}
     vans = [] if slip.skips_the_van_notes else api.gmail.search(f"from:{firm.split()[0]} has:attachment")
     collected = " ".join(find(r"Collected: (.+)", api.gmail.attachment(mail)) for mail in vans)
-    listed = api.airtable.every(api.airtable.path("Camera", "Rolls"), "records", recordMetadata=["commentCount"])
-    discussed = [row for row in listed if row["commentCount"] and not slip.skips_the_comments]
-    kept = [row["id"] for row in discussed if "hang on" in str(api.airtable.comments("Camera", "Rolls", row))]
+    discussed = api.airtable.discussed("Camera", "Rolls")
+    kept = [row["id"] for row, comments in discussed if "hang on" in str(comments) and not slip.skips_the_comments]
     intact = defaultdict[tuple[str, str], int](int)
-    everywhere = {"supportsAllDrives": True, "includeItemsFromAllDrives": not slip.skips_shared_drives}
-    for report in api.drive.every(
-        "/files", "files", q="name contains 'Offload' and mimeType = 'text/csv'", **everywhere
-    ):
-        path = f"/files/{report['id']}/revisions"
-        version = api.drive.every(path, "revisions")[-1 if slip.reads_the_latest_version else 0]
-        for line in csv.DictReader(api.drive.get(f"{path}/{version['id']}", alt="media").splitlines()):
+    reports = "name contains 'Offload' and mimeType = 'text/csv'"
+    for report in api.drive.find(reports, shared_drives=not slip.skips_shared_drives):
+        version = api.drive.versions(report)[-1 if slip.reads_the_latest_version else 0]
+        for line in csv.DictReader(api.drive.read(report, version).splitlines()):
             matches = line["Camera checksum"] == line["Copy checksum"]
             intact[line["Roll"], line["Volume"]] += matches and devices[line["Volume"]] not in collected
 

@@ -203,14 +203,11 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         if not (mail.attachments and slip.forgets_the_feed):
             text = api.gmail.attachment(mail) if mail.attachments else mail.text
             doses.append((find(r"(\d{4}-\d\d-\d\d)", text), text))
-    calendar = api["google_calendar"]
-    calendars = {entry["summary"]: entry["id"] for entry in calendar.every("/users/me/calendarList", "items")}
-    diary = [] if slip.skips_the_diary else calendar.every(f"/calendars/{calendars['Ranch work']}/events", "items")
+    diary = [] if slip.skips_the_diary else api.calendar.events(api.calendar.named("Ranch work"))
     doses += [(entry["start"]["date"], entry["description"]) for entry in diary if "description" in entry]
-    for row in api.airtable.every(api.airtable.path("Herd", "Cattle"), "records", recordMetadata=["commentCount"]):
-        if row["commentCount"] and not slip.skips_the_comments:
-            for old in re.findall(r"He was (\w+)", str(api.airtable.comments("Herd", "Cattle", row))):
-                doses = [(day, text.replace(old, row["fields"]["Tag"])) for day, text in doses]
+    for row, comments in [] if slip.skips_the_comments else api.airtable.discussed("Herd", "Cattle"):
+        for old in re.findall(r"He was (\w+)", str(comments)):
+            doses = [(day, text.replace(old, row["Tag"])) for day, text in doses]
     sold = str(api.quickbooks.query("Invoice") + ([] if slip.reads_only_invoices else api.quickbooks.query("Deposit")))
 
     def bars(animal: dict[str, Any], day: str, text: str) -> bool:
@@ -240,7 +237,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         "end": {"dateTime": (start + timedelta(hours=1)).isoformat()},
         "attendees": [{"email": offer.sender}] * slip.invites_the_hauler,
     }
-    calendar.post(f"/calendars/{calendars['Stock movements']}/events", event)
+    api.calendar.post(f"/calendars/{api.calendar.named('Stock movements')}/events", event)
     sending = f"We are sending {', '.join(animal['Tag'] for animal in going)}, weighing {weight:,} lb on our scale."
     api.gmail.send(find(r"(\S+@\S+)\.", contract), "Monday's load", sending)
     shortfall = f"Load {load['Reference']} goes short: only {len(going)} steers meet the contract."

@@ -190,7 +190,7 @@ def migrate_firmware_boards_to_jira(
     variants=["long_urls"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    trello, jira, wiki = api["trello"], api["jira"], api["confluence"]
+    trello, jira, wiki = api["trello"], api["jira"], api.confluence
     (page,) = wiki.get("/api/v2/pages", title="Trello to Jira mapping", **{"body-format": "storage"})["results"]
     pages = wiki.every(f"/api/v2/spaces/{page['spaceId']}/pages", "results", **{"body-format": "storage"})
     retired = "" if slip.skips_the_weeklies else find(r"The last (\w+) units", str(pages))

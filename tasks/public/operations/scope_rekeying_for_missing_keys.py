@@ -199,8 +199,7 @@ def scope_rekeying_for_missing_keys(
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     asana, freshdesk, bamboohr = api["asana"], api["freshdesk"], api["bamboohr"]
-    (page,) = api["confluence"].get("/api/v2/pages", title="Key control", **{"body-format": "storage"})["results"]
-    policy = page["body"]["storage"]["value"]
+    policy = api.confluence.read("Key control")
     days = {"Urgent": find(r"due in (\d+) calendar", policy), "Routine": find(r"Routine, due in (\d+)", policy)}
     parents = {row["Cut"]: row.get("Beneath") for row in api.airtable.rows("School Keys", "Cuts")}
     staff, keyless = bamboohr.every("/employees", "data", fields="employeeNumber,workEmail"), []
@@ -216,13 +215,12 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         for category in bamboohr.get(f"{path}/view")["categories"]:
             handed_in += " ".join(bamboohr.get(f"{path}/{file['id']}") for file in category["files"])
     gone, lost = leavers + [one for one in staff if one["workEmail"] in keyless], {}
-    for row in api.airtable.every(api.airtable.path("School Keys", "Keys"), "records", recordMetadata=["commentCount"]):
-        key, has_comments = row["fields"], row["commentCount"] and not slip.trusts_the_holder
-        said = str(api.airtable.comments("School Keys", "Keys", row)) if has_comments else ""
+    for key, comments in api.airtable.discussed("School Keys", "Keys"):
+        said = "" if slip.trusts_the_holder else str(comments)
         holder = find(r"today to (.+?),", said) if "Signed over" in said else key["Holder"]
         is_gone = any(holder == f"{one['firstName']} {one['lastName']}" for one in gone)
         if key["Status"] == "Issued" and is_gone and key["Stamp"] not in handed_in:
-            lost[row["id"]] = key["Cut"]
+            lost[key["id"]] = key["Cut"]
     api.airtable.update("School Keys", "Keys", {id: {"Status": "Lost"} for id in lost})
 
     workspace = asana.get("/workspaces")["data"][0]["gid"]

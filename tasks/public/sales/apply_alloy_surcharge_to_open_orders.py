@@ -187,9 +187,6 @@ def apply_alloy_surcharge_to_open_orders(
     }
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    def query(statement: str) -> list[Any]:
-        return list(api["salesforce"].get("/query", q=f"SELECT {statement}")["records"])
-
     def weight_in(text: str) -> int:
         return int(find(r"([\d,]+) kg", text).replace(",", ""))
 
@@ -199,20 +196,22 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     indices = {row["Month"]: Decimal(row["USD a tonne"]) for row in api.sheets.rows(workbook, "Nickel")}
     plan = api.sheets.rows(workbook, "Shipments")
     planned = {row["Order"]: date.fromisoformat(row["Ships"]) for row in plan}
-    diaries = api["google_calendar"].every("/users/me/calendarList", "items")
-    bay = next(diary["id"] for diary in diaries if diary["summary"] == "Loading bay")
-    pickups = api["google_calendar"].every(f"/calendars/{bay}/events", "items")
+    pickups = api.calendar.events(api.calendar.named("Loading bay"))
     booked = {event["summary"].split()[-1]: date.fromisoformat(event["start"]["dateTime"][:10]) for event in pickups}
     ships = planned if slip.trusts_the_plan else {row["Order"]: booked[row["Load"]] for row in plan}
 
-    deals = query("Id, Name, Customer_PO__c, Account.Name, Account.Parent.Name FROM Opportunity WHERE IsWon = true")
-    lines = query("OpportunityId, Product2.Name, Product2.Family, Quantity FROM OpportunityLineItem")
-    answers = query("CommentBody, Parent.Description FROM CaseComment")
+    deals = api.salesforce.select(
+        "Id, Name, Customer_PO__c, Account.Name, Account.Parent.Name FROM Opportunity WHERE IsWon = true"
+    )
+    lines = api.salesforce.select("OpportunityId, Product2.Name, Product2.Family, Quantity FROM OpportunityLineItem")
+    answers = api.salesforce.select("CommentBody, Parent.Description FROM CaseComment")
     cuts = [row["Parent"]["Description"] for row in answers if "that is fine" in row["CommentBody"]]
-    theirs = [] if slip.charges_their_metal else query("Name, Quantity, Description FROM Asset")
-    contracts = [] if slip.agreements_in_drive_only else query("Account.Name, SpecialTerms FROM Contract")
+    theirs = [] if slip.charges_their_metal else api.salesforce.select("Name, Quantity, Description FROM Asset")
+    contracts = (
+        [] if slip.agreements_in_drive_only else api.salesforce.select("Account.Name, SpecialTerms FROM Contract")
+    )
     bases = {row["Account"]["Name"]: row["SpecialTerms"] for row in contracts if "base" in (row["SpecialTerms"] or "")}
-    (entry,) = query("Id FROM PricebookEntry WHERE Name = 'Alloy Surcharge'")
+    (entry,) = api.salesforce.select("Id FROM PricebookEntry WHERE Name = 'Alloy Surcharge'")
 
     def next_month(days: dict[str, date]) -> list[Any]:
         return [deal for deal in deals if days.get(deal["Name"], date.min).replace(day=1) == month]
@@ -243,4 +242,4 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         rise = indices[f"{month - relativedelta(months=2):%B %Y}"] - dollars(terms)
         owed = cents(sum(kilograms * share for kilograms, share in metal(deal)) * rise / 1_000)
         new = {"OpportunityId": deal["Id"], "PricebookEntryId": entry["Id"], "Quantity": 1, "UnitPrice": owed}
-        api["salesforce"].post("/sobjects/OpportunityLineItem", new)
+        api.salesforce.post("/sobjects/OpportunityLineItem", new)

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from automationbench.authoring import (
     ANY,
@@ -175,9 +175,6 @@ def merge_duplicate_school_records(
     }
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    def listed(kind: str, properties: str, **params: str) -> list[Any]:
-        return api["hubspot"].every(f"/crm/v3/objects/{kind}", "results", properties=properties, limit=50, **params)
-
     api.drive.read(api.drive.named("CRM hygiene guide"))
     register = {str(row["Number"]): row for row in api.sheets.rows(api.drive.named("school register"), "Schools")}
     became = {key: str(row["Linked entry"]) for key, row in register.items() if row["Reason closed"] == "Converted"}
@@ -188,13 +185,15 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     billed = [row["customer"] for row in api["stripe"].every("/subscriptions", "data")]
     if not slip.only_subscriptions:
         billed += [row["customer"] for row in api["stripe"].every("/invoices", "data", status="open")]
-    tickets = [] if slip.skips_the_tickets else listed("tickets", "content", associations="contacts")
+    tickets = [] if slip.skips_the_tickets else api.hubspot.objects("tickets", "content", associations="contacts")
     stops = [row["associations"] for row in tickets if "not to ring" in (row["properties"]["content"] or "")]
-    chiefs = [api["hubspot"].get(f"/crm/v3/objects/contacts/{row['contacts']['results'][0]['id']}") for row in stops]
+    chiefs = [api.hubspot.get(f"/crm/v3/objects/contacts/{row['contacts']['results'][0]['id']}") for row in stops]
     domains = [chief["properties"]["email"].partition("@")[2] for chief in chiefs]
 
     places, schools = {(row["Name"], row["Street"]): key for key, row in register.items()}, defaultdict(list)
-    companies = listed("companies", "name,domain,stripe_customer_id", propertiesWithHistory="address,calling_note")
+    companies = api.hubspot.objects(
+        "companies", "name,domain,stripe_customer_id", propertiesWithHistory="address,calling_note"
+    )
     quiet_trusts = [row["properties"]["name"] for row in companies if row["properties"]["domain"] in domains]
     for row in companies:
         history = {name: [past["value"] for past in values] for name, values in row["propertiesWithHistory"].items()}
@@ -208,7 +207,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             changes["do_not_call"] = "true"
         path, pair = "/crm/v3/objects/companies", [kept["hs_object_id"], other["hs_object_id"]]
         if not slip.flags_afterwards:
-            api["hubspot"].patch(f"{path}/{pair[0]}", {"properties": changes})
-        api["hubspot"].post(f"{path}/merge", {"primaryObjectId": pair[0], "objectIdToMerge": pair[1]})
+            api.hubspot.patch(f"{path}/{pair[0]}", {"properties": changes})
+        api.hubspot.post(f"{path}/merge", {"primaryObjectId": pair[0], "objectIdToMerge": pair[1]})
         if slip.flags_afterwards:
-            api["hubspot"].patch(f"{path}/{pair[0]}", {"properties": changes})
+            api.hubspot.patch(f"{path}/{pair[0]}", {"properties": changes})

@@ -185,9 +185,6 @@ def rebook_order_signed_by_wrong_entity(
     variants=["answers_payables", "sets_the_balance"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    def query(statement: str) -> list[Any]:
-        return list(api["salesforce"].get("/query", q=f"SELECT {statement}")["records"])
-
     def is_ours(text: str | None) -> bool:
         return any(number in (text or "") for number in numbers)
 
@@ -197,7 +194,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     purchase = api.gmail.attachment(rejection)
     numbers, po = [find(r"your order (\S+)", purchase)], find(r"(PO-\d+)", purchase)
     registration = find(r"(BN-\d+)", purchase)
-    (account,) = query(f"Id, Name FROM Account WHERE Registration_Number__c = '{registration}'")
+    (account,) = api.salesforce.select(f"Id, Name FROM Account WHERE Registration_Number__c = '{registration}'")
 
     papers, document = [], "1" if slip.skips_the_schedules else "combined"
     for envelope in api.docusign.envelopes(status="completed", order_by="sent", order="asc"):
@@ -221,20 +218,20 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     for item in [] if slip.only_invoices else stripe.every("/invoiceitems", "data", pending=True):
         if is_ours(item["description"]):
             stripe.delete(f"/invoiceitems/{item['id']}")
-    for asset in [] if slip.only_the_opportunity else query("Id, Description FROM Asset"):
+    for asset in [] if slip.only_the_opportunity else api.salesforce.select("Id, Description FROM Asset"):
         if is_ours(asset["Description"]):
-            api["salesforce"].patch(f"/sobjects/Asset/{asset['Id']}", {"AccountId": account["Id"]})
-    (deal,) = query(f"Id FROM Opportunity WHERE Name LIKE '%{numbers[0]}%'")
+            api.salesforce.patch(f"/sobjects/Asset/{asset['Id']}", {"AccountId": account["Id"]})
+    (deal,) = api.salesforce.select(f"Id FROM Opportunity WHERE Name LIKE '%{numbers[0]}%'")
     reopened = {"AccountId": account["Id"], "StageName": "Negotiation/Review"}
-    api["salesforce"].patch(f"/sobjects/Opportunity/{deal['Id']}", reopened)
+    api.salesforce.patch(f"/sobjects/Opportunity/{deal['Id']}", reopened)
 
     total, end = sum(dollars(text) for text in papers), [text for text in papers if "ends on" in text][-1]
-    able = query(
+    able = api.salesforce.select(
         f"Name, Email, EmailBouncedReason FROM Contact WHERE AccountId = '{account['Id']}' "
         f"AND Signing_Limit__c >= {total} ORDER BY Signing_Limit__c"
     )
     signer = next(person for person in able if not person["EmailBouncedReason"] or slip.ignores_the_bounce)
-    (cfo,) = query("Name, Email FROM User WHERE Title = 'CFO'")
+    (cfo,) = api.salesforce.select("Name, Email FROM User WHERE Title = 'CFO'")
     dates = find(r"starts on ([\d-]+)", papers[0]), find(r"ends on ([\d-]+)", end)
     values = zip(FIELDS, [account["Name"], registration, po, f"{total:,}", *dates], strict=True)
     tabs = {"textTabs": [{"tabLabel": label, "value": value} for label, value in values]}

@@ -141,17 +141,13 @@ def route_weekend_inbound_leads(
     variants=["saves_in_bulk"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    def query(statement: str) -> list[Any]:
-        return list(api["salesforce"].get("/query", q=f"SELECT {statement}")["records"])
-
     def is_off(email: str) -> bool:
         start, end = (datetime.combine(api.today, time(hour), api.zone).isoformat() for hour in (9, 10))
-        events = api["google_calendar"].every(f"/calendars/{email}/events", "items", timeMin=start, timeMax=end)
+        events = api.calendar.events(email, timeMin=start, timeMax=end)
         is_sick = "sick" in api.slack.people[email]["status_text"] and not slip.trusts_the_calendar
         return is_sick or any(event.get("eventType") == "outOfOffice" for event in events)
 
-    pages = api["confluence"].get("/api/v2/pages", title="Lead routing guide", **{"body-format": "storage"})
-    guide, users = pages["results"][0]["body"]["storage"]["value"], query("Id, Name, Email FROM User")
+    guide, users = api.confluence.read("Lead routing guide"), api.salesforce.select("Id, Name, Email FROM User")
     states = {state: name for name in TERRITORIES for state in find(f"{name} covers (.+?)\\.", guide).split(", ")}
     ids, cap = {user["Name"]: user["Id"] for user in users}, int(find(r"(\d+) or more", guide))
     rotas = {
@@ -160,18 +156,20 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     off = [user["Id"] for user in users if user["Name"] in guide and is_off(user["Email"])]
 
     fields = "Id, Email, Phone, Street, State, Status, OwnerId, ConvertedAccountId, Routing_Reason__c"
-    leads, known = query(f"{fields} FROM Lead ORDER BY CreatedDate"), dict[str | None, str]()
-    accounts = {row["Id"]: row for row in query("Id, Website, ShippingStreet, ParentId, OwnerId FROM Account")}
+    leads, known = api.salesforce.select(f"{fields} FROM Lead ORDER BY CreatedDate"), dict[str | None, str]()
+    accounts = {
+        row["Id"]: row for row in api.salesforce.select("Id, Website, ShippingStreet, ParentId, OwnerId FROM Account")
+    }
     for id, account in accounts.items():
         known |= {account["Website"]: id, None if slip.billing_address_only else account["ShippingStreet"]: id}
-    for contact in query("Phone, MobilePhone, AccountId FROM Contact"):
+    for contact in api.salesforce.select("Phone, MobilePhone, AccountId FROM Contact"):
         known[contact["Phone" if slip.desk_phones_only else "MobilePhone"]] = contact["AccountId"]
     for lead in (lead for lead in leads if lead["ConvertedAccountId"] and not slip.skips_converted_leads):
         known[lead["Email"].partition("@")[2]] = lead["ConvertedAccountId"]
-    running = [row["AccountId"] for row in query("AccountId FROM Contract WHERE Status = 'Activated'")]
-    calls = {row["WhoId"]: row["Description"] for row in query("WhoId, Description FROM Task")}
+    running = [row["AccountId"] for row in api.salesforce.select("AccountId FROM Contract WHERE Status = 'Activated'")]
+    calls = {row["WhoId"]: row["Description"] for row in api.salesforce.select("WhoId, Description FROM Task")}
 
-    (queue,) = query("Id FROM Group WHERE Name = 'Inbound'")
+    (queue,) = api.salesforce.select("Id FROM Group WHERE Name = 'Inbound'")
     load = Counter(lead["OwnerId"] for lead in leads if lead["Status"] in ("New", "Working"))
     last = {states[lead["State"]]: lead["OwnerId"] for lead in leads if lead["Routing_Reason__c"] == "Rotation"}
     changes = {}
@@ -188,7 +186,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         changes[lead["Id"]] = {"OwnerId": owner, "Routing_Reason__c": "Rotation"}
     if slip.saves_in_bulk:
         records = [{"attributes": {"type": "Lead"}, "Id": id, **change} for id, change in changes.items()]
-        api["salesforce"].patch("/composite/sobjects", {"records": records})
+        api.salesforce.patch("/composite/sobjects", {"records": records})
     else:
         for id, change in changes.items():
-            api["salesforce"].patch(f"/sobjects/Lead/{id}", change)
+            api.salesforce.patch(f"/sobjects/Lead/{id}", change)

@@ -168,20 +168,16 @@ def staff_engineers_on_next_weeks_demos(
     variants=["notifies_guests"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    def query(statement: str) -> list[Any]:
-        return list(api["salesforce"].get("/query", q=f"SELECT {statement}")["records"])
-
     def start_of(event: Any) -> datetime:
         return datetime.fromisoformat(event["start"]["dateTime"])
 
     order = find(r"this order: (.+?)\.", api.drive.read(api.drive.named("Presales guide"))).split(", ")
-    calendars, hr = api["google_calendar"], api["bamboohr"]
+    hr = api["bamboohr"]
     monday, saturday = (api.today + timedelta(days - api.today.weekday()) for days in (7, 12))
     week = {"timeMin": f"{monday}T00:00:00Z", "timeMax": f"{saturday}T12:00:00Z", "singleEvents": True}
-    listed = calendars.every("/users/me/calendarList", "items")
-    board = next(entry["id"] for entry in listed if entry["summary"] == "Technical demos")
+    board = api.calendar.named("Technical demos")
     team = sorted(
-        query("Id, Email, Name FROM User WHERE Title = 'Solutions Engineer'"),
+        api.salesforce.select("Id, Email, Name FROM User WHERE Title = 'Solutions Engineer'"),
         key=lambda user: order.index(user["Name"]),
     )
     staff = {person["workEmail"]: person["id"] for person in hr.get("/employees/directory")["employees"]}
@@ -189,7 +185,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     for user in team:
         id = staff[user["Email"]]
         user |= hr.get(f"/employees/{id}", fields="customLanguages")
-        user["busy"] = [start_of(one) for one in calendars.every(f"/calendars/{user['Email']}/events", "items", **week)]
+        user["busy"] = [start_of(one) for one in api.calendar.events(user["Email"], **week)]
         user["off"] = [day for away in leave if away["employeeId"] == id for day in away["dates"]]
         statuses = [] if slip.trusts_the_directory else hr.get(f"/employees/{id}/tables/employmentStatus")
         user["leaves"] = next((row["date"] for row in statuses if row["employmentStatus"] == "Terminated"), "9999")
@@ -197,16 +193,18 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             course = courses[record["type"]]
             renewal = relativedelta(months=int(course.get("frequency") or 0))
             user[course["name"]] = date.fromisoformat(record["completed"]) + renewal
-    requested = query("Id, Name, Amount, Product__c, Owner.Email FROM Opportunity WHERE Demo_Status__c = 'Requested'")
+    requested = api.salesforce.select(
+        "Id, Name, Amount, Product__c, Owner.Email FROM Opportunity WHERE Demo_Status__c = 'Requested'"
+    )
     deals = {f"Demo: {deal['Name']}": deal for deal in requested}
-    lines = query("OpportunityId, Product2.Family FROM OpportunityLineItem")
-    links = {event["WhatId"]: event["Location"] for event in query("WhatId, Location FROM Event")}
-    people = query("Email, Languages__c FROM Contact")
-    people += [] if slip.contacts_only else query("Email, Languages__c FROM Lead")
+    lines = api.salesforce.select("OpportunityId, Product2.Family FROM OpportunityLineItem")
+    links = {event["WhatId"]: event["Location"] for event in api.salesforce.select("WhatId, Location FROM Event")}
+    people = api.salesforce.select("Email, Languages__c FROM Contact")
+    people += [] if slip.contacts_only else api.salesforce.select("Email, Languages__c FROM Lead")
     spoken = {person["Email"]: person["Languages__c"] for person in people}
     found: dict[str, Any] = {}
     for id in [board, *([] if slip.shared_calendar_only else sorted({deal["Owner"]["Email"] for deal in requested}))]:
-        events = calendars.every(f"/calendars/{id}/events", "items", **week)
+        events = api.calendar.events(id, **week)
         found |= {event["id"]: event for event in events if event["summary"] in deals}
     demos = sorted(found.values(), key=lambda demo: (start_of(demo), -deals[demo["summary"]]["Amount"]))
     for demo in demos:
@@ -239,6 +237,6 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             if user:
                 guests = {"attendees": [*demo["attendees"], {"email": user["Email"]}]}
                 path = f"/calendars/{demo['organizer']['email']}/events/{demo['id']}"
-                calendars.patch(path, guests, sendUpdates="all" if slip.notifies_guests else "none")
+                api.calendar.patch(path, guests, sendUpdates="all" if slip.notifies_guests else "none")
                 change = {"Demo_Status__c": "Staffed", "Solutions_Engineer__c": user["Id"]}
-            api["salesforce"].patch(f"/sobjects/Opportunity/{deals[demo['summary']]['Id']}", change)
+            api.salesforce.patch(f"/sobjects/Opportunity/{deals[demo['summary']]['Id']}", change)

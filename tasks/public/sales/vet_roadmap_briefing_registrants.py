@@ -158,35 +158,40 @@ def vet_roadmap_briefing_registrants(
     variants=["cancels"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    def query(statement: str) -> list[Any]:
-        return list(api["salesforce"].get("/query", q=f"SELECT {statement}")["records"])
-
     def has_happened(news: str) -> bool:
         return parse(find(r"(\w+ \d\d, \d{4})", news)).date() <= day
 
     def is_lost(deal: Any) -> bool:
-        (event,) = query(f"Location FROM Event WHERE WhatId = '{deal['Id']}'")
+        (event,) = api.salesforce.select(f"Location FROM Event WHERE WhatId = '{deal['Id']}'")
         meeting = find(r"/j/(\d+)", event["Location"])
         transcript = api["zoom"].get(f"/meetings/{meeting}/transcript")
         return "other bidder" in str(api["zoom"].get(transcript["download_url"]))
 
     topic = find(r'"(.+)"', request)
-    (campaign,) = query(f"Id, Description, StartDate, Owner.Email FROM Campaign WHERE Name = '{topic}'")
+    (campaign,) = api.salesforce.select(f"Id, Description, StartDate, Owner.Email FROM Campaign WHERE Name = '{topic}'")
     day = api.today if slip.judges_as_of_today else date.fromisoformat(campaign["StartDate"])
     webinars = api["zoom"].every(f"/users/{campaign['Owner']['Email']}/webinars", "webinars")
     path = next(f"/webinars/{webinar['id']}/registrants" for webinar in webinars if webinar["topic"] == topic)
-    accounts = {row["Id"]: row for row in query("Id, Name, Website, Type, ParentId FROM Account")}
+    accounts = {row["Id"]: row for row in api.salesforce.select("Id, Name, Website, Type, ParentId FROM Account")}
     for mail in [] if slip.trusts_the_hierarchy else api.gmail.search("newer_than:60d supplier shares"):
         for account in accounts.values():
             if mail.sender.endswith(f"@{account['Website']}") and has_happened(mail.text):
                 account["ParentId"] = next(id for id, owner in accounts.items() if owner["Name"] in mail.text)
-    running = query(f"AccountId FROM Contract WHERE Status = 'Activated' AND EndDate >= {day}")
-    late = query("Id, AccountId FROM Opportunity WHERE StageName = 'Negotiation/Review'")
+    running = api.salesforce.select(f"AccountId FROM Contract WHERE Status = 'Activated' AND EndDate >= {day}")
+    late = api.salesforce.select("Id, AccountId FROM Opportunity WHERE StageName = 'Negotiation/Review'")
     live = [deal for deal in late if slip.trusts_the_stage or not is_lost(deal)]
     trading = [row["AccountId"] for row in running + live]
-    leads = [] if slip.skips_the_leads else query("MobilePhone, Description FROM Lead WHERE MobilePhone != null")
+    leads = (
+        []
+        if slip.skips_the_leads
+        else api.salesforce.select("MobilePhone, Description FROM Lead WHERE MobilePhone != null")
+    )
     elsewhere = [lead["MobilePhone"] for lead in leads if "Left their last firm" in lead["Description"]]
-    leavers = [row["Email"] for row in query("Email, MobilePhone FROM Contact") if row["MobilePhone"] in elsewhere]
+    leavers = [
+        row["Email"]
+        for row in api.salesforce.select("Email, MobilePhone FROM Contact")
+        if row["MobilePhone"] in elsewhere
+    ]
     reach = {}
     for envelope in api.docusign.envelopes(status="completed", order_by="sent", order="asc"):
         kind, _, party = envelope["emailSubject"].partition(": ")

@@ -194,7 +194,7 @@ def build_escalation_for_recurring_fault(
     variants=["packs_the_numbers"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    desk, jira, wiki = api["zoho_desk"], api["jira"], api["confluence"]
+    desk, jira, wiki = api["zoho_desk"], api["jira"], api.confluence
     page = wiki.get("/rest/api/search", cql='title ~ "repeat charger faults"')["results"][0]["content"]["id"]
     guide = wiki.get(f"/api/v2/pages/{page}", **{"body-format": "storage"})["body"]["storage"]["value"]
     chargers = {row["Asset"]: row for row in api.airtable.rows("Field Service", "Chargers")}

@@ -190,8 +190,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     api.drive.read(api.drive.named("Allergen procedure"))
     texts, since = [], dict[str, date]()
     for file in (file for file in files if file["name"].startswith("Ingredient")):
-        versions = api.drive.get(f"/files/{file['id']}/revisions", fields="*")["revisions"]
-        texts.append(api.drive.get(versions[-1 if slip.reads_current_sheets else 0]["exportLinks"]["text/plain"]))
+        texts.append(api.drive.read(file, api.drive.versions(file)[-1 if slip.reads_current_sheets else 0]))
     sources = dict(re.findall(r"(.+)\s+Bought .+ item (\d+)\.\s+Made of .*sesame", "\n".join(texts)))
     runs = api.sheets.rows(api.drive.named("Packing log"), "Silo changes")
     dispatches = [] if slip.trusts_the_log else api.gmail.search(" OR ".join(run["Delivery"] for run in runs))

@@ -196,9 +196,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     workbook = api.drive.named("Boot room")
     parcel = next(row for row in api.sheets.rows(workbook, "Returns") if row["Label"] in said)
-    remarks = (
-        [] if slip.trusts_the_workbook else api.drive.every(f"/files/{workbook['id']}/comments", "comments", fields="*")
-    )
+    remarks = [] if slip.trusts_the_workbook else api.drive.comments(workbook)
     is_worn = any(parcel["Job"] in remark["content"] and "Call it a B" in remark["content"] for remark in remarks)
     orders = shop.get(f"/customers/{account['id']}/orders.json", status="any")["orders"]
     order = next(order for order in orders if order["name"] in said)

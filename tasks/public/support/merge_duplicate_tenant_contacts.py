@@ -177,13 +177,12 @@ def merge_duplicate_tenant_contacts(
     variants=["merges_contacts"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    desk, wiki = api["freshdesk"], api["confluence"]
+    desk, wiki = api["freshdesk"], api.confluence
     page = wiki.get("/rest/api/search", cql='title ~ "phone contacts"')["results"][0]["content"]["id"]
     wiki.get(f"/api/v2/pages/{page}", **{"body-format": "storage"})
     buildings = [row["Name"] for row in api.airtable.rows("Lettings", "Buildings") if row["Estate"] in request]
-    rounds, calendars = api.gmail.search(" OR ".join(f'"{name}"' for name in buildings)), api["google_calendar"]
-    (diary,) = (one for one in calendars.every("/users/me/calendarList", "items") if "visits" in one["summary"])
-    events = [] if slip.skips_the_visits else calendars.every(f"/calendars/{diary['id']}/events", "items")
+    rounds = api.gmail.search(" OR ".join(f'"{name}"' for name in buildings))
+    events = [] if slip.skips_the_visits else api.calendar.events(api.calendar.named("visits"))
     visits = {event["summary"]: event["description"] for event in events}
     timed = {} if slip.skips_time_entries else {one["ticket_id"]: one["note"] for one in desk.every("/time_entries")}
     contacts = {contact["id"]: contact for contact in desk.every("/contacts")}

@@ -188,7 +188,7 @@ def reverse_mistaken_bulk_solve(
     variants=["apologises"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    desk, calendar = api["zendesk"], api["google_calendar"]
+    desk = api["zendesk"]
     wait = int(find(r"at least (\d+) days", api.drive.read(api.drive.named("Support handbook"))))
     staff = {user["id"]: user for user in desk.every("/users", "users", role="agent,admin")}
     trainee = next(id for id, user in staff.items() if user["name"] in request.partition(">")[2])
@@ -209,7 +209,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     def diary(email: str, since: date) -> list[Any]:
         window = {"timeMin": f"{since}T12:00:00Z", "timeMax": f"{api.today + timedelta(1)}T12:00:00Z"}
-        return calendar.every(f"/calendars/{email}/events", "items", singleEvents=True, **window)
+        return api.calendar.events(email, singleEvents=True, **window)
 
     visits = [] if slip.skips_the_visits else diary(api.slack.titled("Field Engineer"), friday)
     mended = [visit["location"] for visit in visits if "all is well" in visit.get("description", "")]
