@@ -8,7 +8,6 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, fields
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_args, get_origin
 
@@ -33,6 +32,16 @@ Packed = tuple[type[Row], list[Any]]
 class Column(NamedTuple):
     name: str
     type: str
+
+
+def _sql_type(annotation: Any) -> str:
+    return SQL_TYPES.get(get_origin(annotation) or annotation) or SQL_TYPES[get_args(annotation)[0]]
+
+
+COLUMNS: dict[type[Row], list[Column]] = {
+    kind: [Column(field.name, _sql_type(field.type)) for field in fields(kind)]
+    for kind in (Outcome, Transcript, EarlierGrade)
+}
 
 
 class StoreFailed(Exception):
@@ -96,7 +105,7 @@ class Store:
 
     def create_tables(self) -> None:
         def listed(kind: type[Row]) -> str:
-            return ", ".join(f"{column.name} {column.type}" for column in _columns(kind))
+            return ", ".join(f"{column.name} {column.type}" for column in COLUMNS[kind])
 
         with self._writing():
             for statement in (
@@ -109,7 +118,7 @@ class Store:
                 self._database.execute(f"CREATE {statement}")
 
     def _select(self, kind: type[R], clause: str, values: tuple[Any, ...] = ()) -> Iterator[R]:
-        columns = _columns(kind)
+        columns = COLUMNS[kind]
         readers = [(name, READERS[sql]) for name, sql in columns if sql in READERS]
         names = [column.name for column in columns]
         for row in self._database.execute(f"SELECT {', '.join(names)} FROM {kind.__name__} {clause}", values):
@@ -118,7 +127,7 @@ class Store:
 
     def _put(self, rows: Iterable[Packed]) -> None:
         for kind, values in rows:
-            names, marks = ", ".join(column.name for column in _columns(kind)), ", ".join("?" * len(values))
+            names, marks = ", ".join(column.name for column in COLUMNS[kind]), ", ".join("?" * len(values))
             self._database.execute(f"INSERT OR REPLACE INTO {kind.__name__} ({names}) VALUES ({marks})", values)
 
     def _put_plan(self, plan: Plan) -> None:
@@ -136,15 +145,7 @@ class Store:
 
 def packed(row: Row) -> Packed:
     kind = type(row)
-    return kind, [_json(getattr(row, name)) if sql == "JSON" else getattr(row, name) for name, sql in _columns(kind)]
-
-
-@cache
-def _columns(kind: Any) -> list[Column]:
-    def sql_type(annotation: Any) -> str:
-        return SQL_TYPES.get(get_origin(annotation) or annotation) or SQL_TYPES[get_args(annotation)[0]]
-
-    return [Column(field.name, sql_type(field.type)) for field in fields(kind)]
+    return kind, [_json(getattr(row, name)) if sql == "JSON" else getattr(row, name) for name, sql in COLUMNS[kind]]
 
 
 @contextmanager

@@ -212,7 +212,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         outgoings.append((run["start"]["date"], find(": (.+)", run["summary"]), dollars(run["description"])))
 
     statements = [api.gmail.attachment(mail) for mail in api.gmail.search("subject:statement has:attachment")]
-    spare, short_from, terms = {}, {}, {}
+    spare, short_from, terms = {}, dict[str, str](), {}
     for name, row in sites.items():
         terms[name] = " ".join(text for text in agreements if row["Legal entity"] in text)
         minimum = dollars(terms[name]) if "minimum" in terms[name] else Decimal(row["Minimum"])

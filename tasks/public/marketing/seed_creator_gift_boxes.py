@@ -23,6 +23,7 @@ write to creators about them. Everyone on the Shortlist in the Creators base end
 
 We skip anyone in a country where Regulatory has not cleared the formula: see their registrations sheet. We also skip
 any person whom two or more seeding parcels have reached, under whatever name, since the Last post on their row.
+Shopify says delivered wherever a parcel's journey ends, and some of ours come back.
 
 The rest are served from the highest score down: their own shade if a bottle is free, otherwise their second choice,
 otherwise the waitlist. Nobody is given a product twice: whoever has had a bottle from us, in any way, is simply Gifted.

@@ -178,7 +178,8 @@ def change_addresses_before_dispatch(
         guardrails={name: untouched(purchase.order) for name, (purchase, _) in stopped.items()}
         | {"movers_present": untouched(present)},
         allowed=[
-            updated(order, note=ANY) for order in (backorder, by_phone, wavering.order, *(one.order for one in changed))
+            updated(by_phone, note=ANY),
+            *(updated(order, note=ANY) for order in (backorder, wavering.order, *(one.order for one in changed))),
         ],
     )
 

@@ -85,7 +85,7 @@ def correct_wrong_allergen_answers(
         earlier = SHEET.format(**facts, parts=EARLIER_RECIPES.get(name, parts), day=company.ago(150))
         sheet = drive.doc(f"Ingredient: {name}", earlier, folder=folder, on=150)
         drive.revision(sheet, SHEET.format(**facts, parts=parts, day=company.ago(14)), on=14, by=manager)
-    runs, dispatches = [], {}
+    runs, dispatches = list[Any](), {}
     for age in (75, 60, 45, 30):
         mixes = dict.fromkeys(FLAVORS, "Oat clusters") | {third: "Harvest crunch"}
         mixes |= {first: "Tahini", fourth: "Meadow mix"} if age <= 45 else {}

@@ -131,7 +131,7 @@ def finish_half_made_exchange(
     intercom.close(waxing, head)
     measured = intercom.contact_note(user, head, RANG.format(size=SIZES[size + 2]), on=2)
 
-    parcels = [[company.ago(11), label, old, "A", job]]
+    parcels: list[Any] = [[company.ago(11), label, old, "A", job]]
     for age in random.choices(range(4, 45), k=company.count(20)):
         parcels.append([company.ago(age), next(labels), random.choice(MODELS), random.choice("AAB"), next(jobs)])
     header = ["Received", "Label", "Model", "Workshop grade", "Job"]

@@ -198,7 +198,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         said = " ".join(ticket["description_text"] for ticket in tickets if ticket["requester_id"] == portal["id"])
         return "both use this inbox" in said or any(lease["Guarantor"] in others for lease in leases)
 
-    holders, given_up, leases = {}, {}, api.airtable.rows("Lettings", "Tenancies")
+    holders, given_up, leases = dict[str, Any](), {}, api.airtable.rows("Lettings", "Tenancies")
     for lease in leases:
         visit = visits.get(home := f"{lease['Building']} {lease['Apartment']}", "")
         if "gone to live" in visit or not any(name in home + visit for name in buildings):
