@@ -90,16 +90,19 @@ def search(world: World, messages: list[Message], query: str, *, with_spam_and_t
     asked = {comparison.value for comparison in comparisons(filter) if comparison.field == "label"}
     if not with_spam_and_trash and not asked & {"anywhere", "spam", "trash"}:
         messages = [message for message in messages if not {"SPAM", "TRASH"} & set(message.labels)]
-    typed = [str(comparison.value).lower() for comparison in comparisons(filter) if comparison.field == "anywhere"]
+    typed = {str(comparison.value).lower() for comparison in comparisons(filter) if comparison.field == "anywhere"}
     names = {label.id: label.name for label in world.all(Label)}
+    anywhere: dict[str, list[str]] = {}
 
     def value(message: Message, field: str) -> Any:
         match field:
+            case "anywhere" if message.id in anywhere:
+                return anywhere[message.id]
             case "anywhere":
                 people = [message.sender, *message.to, *message.cc]
                 # A firm's name finds its mail, although its domain runs the words together.
                 firms = [name for name in typed if len(name) > 3 and f"@{name.replace(' ', '')}" in " ".join(people)]
-                return [message.content, *people, *firms, *value(message, "filename")]
+                return anywhere.setdefault(message.id, [message.content, *people, *firms, *value(message, "filename")])
             case "label":
                 return [_slug(names.get(label, label)) for label in (*message.labels, *message.marks)]
             case "filename":

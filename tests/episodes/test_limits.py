@@ -84,6 +84,10 @@ def a_long_reply(episode):
     return fetch(episode, "GET", url)
 
 
+def thousands_of_terms(episode):
+    return fetch(episode, "GET", f"{GMAIL}/messages", params={"q": "{" + "zzzz " * 3_900 + "}"})
+
+
 def a_billion_rows(episode):
     rows = {"sheetId": 0, "dimension": "ROWS", "startIndex": 0, "endIndex": 10**9}
     body = {"requests": [{"insertDimension": {"range": rows}}]}
@@ -149,6 +153,7 @@ def capped(case):
         (too_many_calls, "limit of 5,000 calls"),
         (too_many_writes, "limit of 50,000 written records"),
         (a_long_reply, "over the limit of 100,000. Ask for smaller pages"),
+        (thousands_of_terms, '"resultSizeEstimate":0'),
         (a_billion_rows, "limit"),
         (formulas_that_double, "#VALUE!"),
         (a_tower_of_powers, "#NUM!"),
