@@ -34,7 +34,8 @@ Add one tag to each ticket in the Address changes view, the first that fits, and
 
 1. address-refused: the buyer has not asked for the change.
 2. address-review: the new address is one that we know for a freight forwarder's, and the buyer would then have more
-than ${limit} of goods still to arrive there. Risk looks after the Freight forwarders page.
+than ${limit} of goods still to arrive there, wherever they were first addressed: some buyers divert a parcel on its
+way. Risk looks after the Freight forwarders page.
 3. address-intercept: whoever ships the order has started work on it. Our own pickers scan to the Dispatch board in
 Google Sheets.
 4. address-changed: all others.
