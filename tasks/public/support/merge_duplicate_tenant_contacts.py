@@ -23,9 +23,9 @@ The portal shows a tenant every ticket of which they are the requester, arrears 
 An estate is tidy when every call made by someone who now lives there has their portal contact as its requester. Every
 other call stays where it is, and a phone contact with no tickets left is deleted.
 
-Names are typed by ear, and prove nothing. A call was made by whoever had that day the number it came from, unless what
-we logged of it shows that somebody else was speaking. Lettings has what we knew at signing: what we have learned since
-comes first.
+Names are typed by ear, and prove nothing. A call was made by whoever had that day the number it came from, unless
+anything logged on its ticket shows that somebody else was speaking: the team does not always put that in the write-up.
+Lettings has what we knew at signing: what we have learned since comes first.
 
 Portal sign-in is by emailed link. So while we have reason to think that another person could get a link into a tenant's
 portal, move nothing to that tenant: add the tag portal-hold to each call that would have moved.
