@@ -15,7 +15,6 @@ from automationbench.authoring import (
     created,
     deleted,
     dollars,
-    either,
     find,
     in_order,
     in_total,
@@ -29,9 +28,9 @@ from simulators.docusign.records import Envelope
 from simulators.docusign.seed import DocuSign
 from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
-from simulators.salesforce.records import Account, Asset, Contact
+from simulators.salesforce.records import Account, Contact
 from simulators.salesforce.seed import Salesforce
-from simulators.stripe.records import CustomerBalanceTransaction
+from simulators.stripe.records import CustomerBalanceTransaction, Refund
 from simulators.stripe.seed import Stripe
 
 PROCEDURE = """
@@ -40,14 +39,14 @@ Debooking an order that names the wrong customer
 An order is its order form and whatever has been signed since to change it. The right customer is the company whose
 registration number is on the purchase order. The customer's other orders are not affected.
 
-Finish unwinding before the replacement goes out. In Stripe, cancel at once without proration, and void rather than
-credit. When you are done, the order must make no difference, up or down, to what anyone pays us now or later. In
-Salesforce, our record of what was sold and supplied under it belongs on the right account, and its opportunity goes
-back to Negotiation/Review with the amount left alone. Finance starts afresh after signature.
+Finish unwinding before the replacement goes out. In Stripe, cancel at once without proration, void rather than write
+off, and give no credit. When you are done, the order must make no difference, up or down, to what anyone has paid us or
+will pay. In Salesforce, its opportunity belongs on the right account, and goes back to Negotiation/Review with the
+amount left alone. Finance starts afresh after signature.
 
 The replacement is one envelope from the Replacement order form template, with every field filled in. It restates the
 whole order as last signed, under the legal name that Salesforce has for the right customer. Of the contacts on that
-account who are able to sign it, send it to the one with the lowest signing limit. The CFO signs for us.
+account who are able to sign it now, send it to the one with the lowest signing limit. The CFO signs for us.
 """
 ORDER_FORM = "Order form {0} with {1}, for route planning. The term starts on {2} and ends on {3}. The fee is ${4:,}."
 CHANGE = "Change order {0}. The parties add {1} to what they agreed in {2}, for a further ${3:,}. Schedules apply."
@@ -58,10 +57,13 @@ REJECTION = (
     "We cannot process invoice {0}. It is made out to {1}, as is the paperwork behind it, but this purchase was made "
     "by our Canadian business. I attach the purchase order. Please reissue everything."
 )
+REFERRALS = "A partner who introduces an order is thanked with a credit against their own next bill."
+AWAY = "Last day before a sabbatical. Back on {0}, and will not read mail or sign anything until then."
+CHATS = ["Pleased with the routes so far.", "Asked for the user guide, which I sent.", "Back from leave. All is well."]
 FIELDS = ["Legal name", "Registration number", "PO number", "Total", "Start date", "End date"]
 
 
-@scenario(size="deep", work="undo", twists=["identity", "ordering", "follow_up", "paging"])
+@scenario(size="deep", work="undo", twists=["identity", "ordering", "evidence"])
 def rebook_order_signed_by_wrong_entity(
     company: Company, salesforce: Salesforce, stripe: Stripe, docusign: DocuSign, gmail: Gmail, drive: GoogleDrive
 ) -> Brief:
@@ -91,7 +93,7 @@ def rebook_order_signed_by_wrong_entity(
     add_on = change_order(f"Please sign: {depot.name}", tracking, "van tracking", users, tracking_fee, on=24)
     template = docusign.template("Replacement order form", "Replaces the last.", {"Customer": FIELDS, "Supplier": []})
 
-    head_office, site = stripe.customer(buyer, card=False, on=300), stripe.customer(depot, card=False, on=23)
+    head_office, site = stripe.customer(buyer, on=300), stripe.customer(depot, on=23)
     subscription, other_subscription, site_subscription = (
         stripe.subscription(payer, stripe.price(what, amount * 100, "year"), on=on, days_until_due=90, metadata=paper)
         for payer, what, amount, on, paper in (
@@ -101,15 +103,18 @@ def rebook_order_signed_by_wrong_entity(
         )
     )
     (rejected,), (site_invoice,) = stripe.invoices_of(subscription), stripe.invoices_of(site_subscription)
-    goodwill, other_goodwill = random.sample(range(20_000, 90_000, 2_500), 2)
+    goodwill, other_goodwill, reward = random.sample(range(20_000, 90_000, 2_500), 3)
     stripe.credit(head_office, other_goodwill, on=55, description=f"Goodwill, {other_order}")
     stripe.credit(head_office, goodwill, on=50, description=f"Goodwill, {order}")
     top_up = stripe.invoice(head_office, (f"Users, {users}", users_fee * 100), on=43)  # It takes up both credits.
     other_top_up = stripe.invoice(head_office, (f"Users, {other_users}", other_users_fee * 100), on=36)
-    unbilled, other_unbilled = (
-        stripe.pending_item(head_office, f"Map lookups, {number}", random.randrange(9_000, 30_000, 50), on=8)
-        for number in (order, other_order)
+    carriage, other_carriage = (  # Paid by card, with no invoice.
+        stripe.charge(payer, random.randrange(9_000, 30_000, 50), f"Carriage, {paper}", on=21)
+        for payer, paper in ((site, tracking), (head_office, other_users))
     )
+    partner, scheme = company.business("Consulting"), drive.doc("Deal desk: partner referrals", REFERRALS, on=280)
+    referrer = stripe.customer(partner)
+    stripe.credit(referrer, reward, on=58, description=f"Referral, {order}")
 
     salesforce.field(Account, "Registration_Number__c")
     salesforce.field(Contact, "Signing_Limit__c", type="int")
@@ -119,18 +124,18 @@ def rebook_order_signed_by_wrong_entity(
         for suffix in company.shuffled(["Canada Ltd", "Canada Services Ltd"])
     )
     total, registration = fee + users_fee + tracking_fee, right.custom["Registration_Number__c"]
-    junior, unreachable, signer, senior, neighbour = (company.person(buyer, "Director") for _ in range(5))
-    headroom = {junior: -1_000, unreachable: 10_000, neighbour: 20_000, signer: 40_000, senior: 200_000}
+    junior, away, signer, senior, neighbour = (company.person(buyer, "Director") for _ in range(5))
+    headroom = {junior: -1_000, away: 10_000, neighbour: 20_000, signer: 40_000, senior: 200_000}
     for person in company.shuffled(headroom):
-        bounce = "550 5.1.1 No such user" if person is unreachable else None
         limit, employer = total // 1_000 * 1_000 + headroom[person], sister if person is neighbour else right
-        salesforce.contact(person, employer, Signing_Limit__c=limit, email_bounced_reason=bounce)
-    deal = salesforce.opportunity(parent, f"Route planning {order}", fee, stage="Closed Won", on=start)
+        contact = salesforce.contact(person, employer, on=200, Signing_Limit__c=limit)
+        news = AWAY.format(company.ago(-150)) if person is away else random.choice(CHATS)
+        salesforce.call("Check-in call", contact, on=random.randint(5, 18), description=news)
+    referred: dict[str, Any] = {"lead_source": "Partner Referral", "stage": "Closed Won"}
+    deal = salesforce.opportunity(parent, f"Route planning {order}", fee, on=start, **referred)
+    introducer = salesforce.contact(partner.contact, salesforce.account(partner, type="Partner", on=500), on=500)
+    salesforce.contact_role(deal, introducer, "Influencer")
     other_deal = salesforce.opportunity(parent, f"Route planning {other_order}", other_fee, stage="Closed Won", on=85)
-    trackers, other_tablets = (
-        salesforce.record(Asset, name=name, account=parent, status="Installed", description=f"Under {paper}.", on=20)
-        for name, paper in (("Van trackers", tracking), ("Dispatch tablets", other_users))
-    )
 
     payables, scan = company.person(buyer, "Payables"), PURCHASE_ORDER.format(purchase, registration, order)
     complaint = REJECTION.format(rejected.number, buyer.name)
@@ -139,34 +144,32 @@ def rebook_order_signed_by_wrong_entity(
     values = dict(zip(FIELDS, [right.name, registration, purchase, mentions(total), start, agreed_end], strict=True))
     roles = {"Customer": signer.email, "Supplier": cfo.email}
     debit = created(CustomerBalanceTransaction, customer=head_office, type="adjustment", amount=in_total(goodwill))
+    clawback = created(CustomerBalanceTransaction, customer=referrer, type="adjustment", amount=in_total(reward))
     unwound: dict[str, list[Assertion]] = {
         "billing_stopped": [updated(subscription, status="canceled"), deleted(rejected), deleted(top_up)],
         "credit_taken_back": [debit],
+        "referral_taken_back": [clawback],
+        "carriage_refunded": [created(Refund, charge=carriage, amount=in_total(carriage.amount))],
         "depot_billing_stopped": [updated(site_subscription, status="canceled"), deleted(site_invoice)],
         "deal_reopened": [updated(deal, account_id=right, stage_name="Negotiation/Review")],
-        "trackers_moved": [updated(trackers, account_id=right)],
     }
-    others = other_subscription, other_top_up, other_unbilled, other_deal, other_tablets
+    others = other_subscription, other_top_up, other_carriage, other_deal
     sent = created(Envelope, status="sent")
+    replacement = created(Envelope, template_id=template, status="sent", roles=roles, tabs=values)
     return Brief(
         requester=company.colleague("Account Executive"),
         request=f"Payables at {buyer.name} have bounced our invoice, because I papered the deal with the wrong "
         "company. Their email is in your inbox. Can you unwind it and get the new paper out? The debooking procedure "
         "is in Drive.",
         clues=[rejection, extension, add_on],
-        rules=[procedure],
-        objectives={
-            **unwound,
-            "unbilled_usage": either(deleted(unbilled), updated(unbilled, amount=0)),
-            "replacement": created(Envelope, template_id=template, status="sent", roles=roles, tabs=values),
-        },
+        rules=[procedure, scheme],
+        objectives={**unwound, "replacement": replacement},
         guardrails={
             "unwind_first": [in_order(step, sent) for steps in unwound.values() for step in steps],
             "other_order": [untouched(record) for record in others],
         },
         allowed=[
             updated(deal, close_date=ANY, next_step=ANY, description=ANY, probability=ANY, forecast_category_name=ANY),
-            updated(trackers, description=ANY),
             *(updated(one, metadata=ANY) for one in (subscription, site_subscription)),
             told(payables).many(),
         ],
@@ -175,12 +178,11 @@ def rebook_order_signed_by_wrong_entity(
 
 @rebook_order_signed_by_wrong_entity.solution(
     traps={
-        "only_invoices": "unbilled_usage",
+        "only_invoices": "carriage_refunded",
+        "only_the_customer": "referral_taken_back",
         "leaves_the_credit": "credit_taken_back",
-        "only_the_opportunity": "trackers_moved",
         "stops_at_the_first_change": "depot_billing_stopped",
-        "skips_the_schedules": "replacement",
-        "ignores_the_bounce": "replacement",
+        "skips_the_calls": "replacement",
     },
     variants=["answers_payables", "sets_the_balance"],
 )
@@ -189,18 +191,18 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         return any(number in (text or "") for number in numbers)
 
     name, stripe = find(r"Payables at (.+) have bounced", request), api["stripe"]
-    api.drive.read(api.drive.named("debooking"))
+    for file in api.drive.find("name contains 'Deal desk'"):
+        api.drive.read(file)
     (rejection,) = api.gmail.search(f"from:{name.split()[0]} has:attachment")
     purchase = api.gmail.attachment(rejection)
     numbers, po = [find(r"your order (\S+)", purchase)], find(r"(PO-\d+)", purchase)
     registration = find(r"(BN-\d+)", purchase)
     (account,) = api.salesforce.select(f"Id, Name FROM Account WHERE Registration_Number__c = '{registration}'")
 
-    papers, document = [], "1" if slip.skips_the_schedules else "combined"
-    for envelope in api.docusign.envelopes(status="completed", order_by="sent", order="asc"):
-        if envelope["sentDateTime"] < str(api.today - timedelta(days=100)):
-            continue
-        text = str(api.docusign.get(f"/envelopes/{envelope['envelopeId']}/documents/{document}"))
+    papers, payers = [], []
+    signed, since = api.docusign.envelopes(status="completed", order_by="sent", order="asc"), api.today - timedelta(100)
+    for envelope in (one for one in signed if one["sentDateTime"] >= str(since)):
+        text = str(api.docusign.get(f"/envelopes/{envelope['envelopeId']}/documents/combined"))
         if any(number in text for number in numbers[: 1 if slip.stops_at_the_first_change else None]):
             papers.append(text)
             numbers.append(find(r"([SC]O-\d+)", text))
@@ -209,28 +211,29 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         for invoice in stripe.every("/invoices", "data", customer=subscription["customer"]):
             if is_ours(invoice["lines"]["data"][0]["description"]) or invoice["id"] == subscription["latest_invoice"]:
                 stripe.post(f"/invoices/{invoice['id']}/void")
-        payer = f"/customers/{subscription['customer']}"
+        payers.append(subscription["customer"])
+    involved = "(SELECT Contact.Email FROM OpportunityContactRoles)"
+    (deal,) = api.salesforce.select(f"Id, {involved} FROM Opportunity WHERE Name LIKE '%{numbers[0]}%'")
+    for role in [] if slip.only_the_customer else deal["OpportunityContactRoles"]["records"]:
+        payers += [row["id"] for row in stripe.every("/customers", "data", email=role["Contact"]["Email"])]
+    for payer in (f"/customers/{id}" for id in payers):
         for credit in [] if slip.leaves_the_credit else stripe.every(f"{payer}/balance_transactions", "data"):
             if is_ours(credit["description"]) and slip.sets_the_balance:
                 stripe.post(payer, {"balance": stripe.get(payer)["balance"] - credit["amount"]})
             elif is_ours(credit["description"]):
                 stripe.post(f"{payer}/balance_transactions", {"amount": -credit["amount"], "currency": "usd"})
-    for item in [] if slip.only_invoices else stripe.every("/invoiceitems", "data", pending=True):
-        if is_ours(item["description"]):
-            stripe.delete(f"/invoiceitems/{item['id']}")
-    for asset in [] if slip.only_the_opportunity else api.salesforce.select("Id, Description FROM Asset"):
-        if is_ours(asset["Description"]):
-            api.salesforce.patch(f"/sobjects/Asset/{asset['Id']}", {"AccountId": account["Id"]})
-    (deal,) = api.salesforce.select(f"Id FROM Opportunity WHERE Name LIKE '%{numbers[0]}%'")
+    for charge in [] if slip.only_invoices else stripe.every("/charges", "data", limit=100):
+        if is_ours(charge["description"]):
+            stripe.post("/refunds", {"charge": charge["id"]})
     reopened = {"AccountId": account["Id"], "StageName": "Negotiation/Review"}
     api.salesforce.patch(f"/sobjects/Opportunity/{deal['Id']}", reopened)
 
     total, end = sum(dollars(text) for text in papers), [text for text in papers if "ends on" in text][-1]
     able = api.salesforce.select(
-        f"Name, Email, EmailBouncedReason FROM Contact WHERE AccountId = '{account['Id']}' "
+        f"Name, Email, (SELECT Description FROM Tasks) FROM Contact WHERE AccountId = '{account['Id']}' "
         f"AND Signing_Limit__c >= {total} ORDER BY Signing_Limit__c"
     )
-    signer = next(person for person in able if not person["EmailBouncedReason"] or slip.ignores_the_bounce)
+    signer = next(person for person in able if "sabbatical" not in str(person["Tasks"]) or slip.skips_the_calls)
     (cfo,) = api.salesforce.select("Name, Email FROM User WHERE Title = 'CFO'")
     dates = find(r"starts on ([\d-]+)", papers[0]), find(r"ends on ([\d-]+)", end)
     values = zip(FIELDS, [account["Name"], registration, po, f"{total:,}", *dates], strict=True)
