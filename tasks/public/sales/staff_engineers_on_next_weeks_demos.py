@@ -1,4 +1,4 @@
-"""Four engineers and a week of demos. A free calendar proves little, and a meeting in the CRM proves less."""
+"""Four engineers and a week of demos. A meeting's title proves little, and so does a lapsed training record."""
 
 from collections import defaultdict
 from datetime import date, datetime, timedelta
@@ -21,12 +21,13 @@ GUIDE = """
 Staffing technical demos
 
 Every demo that a rep has booked with a customer needs an engineer. Its invitation names the opportunity. We staff one
-only if the customer has really had a discovery conversation with us. Demos are in English unless someone who is coming
-cannot follow it.
+only if the customer has really had a discovery conversation with us, in which they told us what they need. A meeting
+does not always go as it was booked. Demos are in English unless someone who is coming cannot follow it.
 
 The engineer must speak the language, be certified on the day for all that the opportunity would sell, and be able to
-be there. BambooHR has the engineers' languages, certificates and leave. Cover as many demos as can be covered. Within
-that, take the largest opportunity first and prefer engineers in this order: {order}.
+be there. BambooHR has the engineers' languages, certificates and leave, though training is often logged late. Cover as
+many demos as can be covered. Within that, take the largest opportunity first and prefer engineers in this order:
+{order}.
 
 Add the engineer to the event's guests, changing nothing else: the invitation is all the notice that anyone needs. On
 the opportunity, set Solutions Engineer, and set Demo Status to Staffed. Otherwise set Demo Status to Discovery Missing
@@ -35,12 +36,15 @@ or, if nobody can take it, Unstaffed.
 PLANNING, ANALYTICS = "Planning", "Analytics"
 ADD_ONS = {"Shift board": PLANNING, "Mobile app": PLANNING, "Data connector": ANALYTICS}
 MONDAY, TUESDAY, WEDNESDAY, THURSDAY, FRIDAY = range(5)
+CERTIFICATE = "{0}, awarded to {1} on {2}. Valid for twelve months."
+NEEDS = ["We need one plan for all three sites.", "We need to see our costs by shift.", "We need to get off paper."]
+NO_NDA = "I can tell you nothing about that until the NDA is signed. Let us use today for the NDA, and book again."
 
 
 @scenario(
     size="batch",
     work="schedule",
-    twists=["coupled", "absence", "paging"],
+    twists=["coupled", "absence", "stale", "evidence"],
     today=lambda day: day.weekday() > 1 and day.month not in (6, 7, 12),  # No company holiday falls next week.
 )
 def staff_engineers_on_next_weeks_demos(
@@ -67,14 +71,17 @@ def staff_engineers_on_next_weeks_demos(
     for kind in (Contact, Lead):
         salesforce.field(kind, "Languages__c")
     bamboohr.custom_field("Languages")
-    for person, languages in zip(team, ["English", "English, French", *["English, German"] * 2], strict=True):
+    for person, languages in zip(team, ["English", "English, French", "English, German", "English"], strict=True):
         bamboohr.hire(person, 900, manager=head, customLanguages=languages)
         for name in goods:
-            bamboohr.course(f"{name} certificate", renew_months=12)
+            course = bamboohr.course(f"{name} certificate", renew_months=12).name
             is_out_of_date = name == ANALYTICS and person in (lapsed, junior)
-            bamboohr.training(
-                person, f"{name} certificate", company.ago(random.randint(90, 200) + 290 * is_out_of_date)
-            )
+            passed = company.ago(random.randint(90, 200) + 290 * is_out_of_date)
+            bamboohr.training(person, course, passed)
+            if is_out_of_date and person is junior:  # The renewal was filed, but is not yet logged.
+                passed = company.ago(random.randint(8, 20))
+            scan = CERTIFICATE.format(course, person.name, passed)
+            bamboohr.file(person, f"{course}.pdf", scan, category="Certificates", on=passed)
     bamboohr.terminate(leaver, monday + timedelta(THURSDAY))
     bamboohr.leave(lapsed, monday + timedelta(WEDNESDAY), on=12)
 
@@ -105,13 +112,13 @@ def staff_engineers_on_next_weeks_demos(
         day = monday + timedelta(weeks=-random.randint(2, 3), days=random.randrange(5))
         at, topic = calendar.at(day, random.randint(9, 16)), f"Discovery: {firm.name}"
         meeting = zoom.meeting(rep, topic, at)
-        zoom.held(meeting, trainee, *([] if case == "no_show" else [firm.contact]), minutes=random.randint(16, 34))
+        held = zoom.held(meeting, trainee, *([] if case == "no_show" else [firm.contact]))
+        answer = (firm.contact, NO_NDA if case == "talked_of_other_things" else random.choice(NEEDS))
+        if case != "no_show":
+            zoom.recording(held, (rep, "What would you like to change about how you work?"), answer)
         salesforce.event(topic, sponsor, deal, at=at, location=meeting.join_url)
         return deal, [rep, firm.contact, watcher]
 
-    for day in range(7, 12):
-        deal, guests = prospect("week_after", random.choice(goods), random.randrange(40, 400, 10))
-        calendar.event(board, f"Demo: {deal.name}", calendar.at(monday + timedelta(day), 11), 60, guests=guests)
     # Each demo: its case, when it is, its main product, and who should take it.
     together = slot(FRIDAY, busy=lapsed)
     demos = [
@@ -119,12 +126,12 @@ def staff_engineers_on_next_weeks_demos(
         ("no_show", slot(TUESDAY), PLANNING, None),
         ("on_leave", slot(WEDNESDAY), PLANNING, leaver),
         ("german_lead", slot(MONDAY), PLANNING, all_rounder),
-        ("german_guest", slot(TUESDAY), PLANNING, all_rounder),
         ("german_guest_declined", slot(THURSDAY), PLANNING, lapsed),
-        ("on_the_reps_calendar", slot(THURSDAY), PLANNING, lapsed),
+        ("talked_of_other_things", slot(THURSDAY), PLANNING, None),
         ("engineer_has_left", slot(FRIDAY), ANALYTICS, all_rounder),
-        ("nobody_free", slot(FRIDAY, busy=all_rounder), ANALYTICS, None),
-        ("same_hour", together, ANALYTICS, all_rounder),
+        ("certificate_renewed", slot(FRIDAY, busy=all_rounder), ANALYTICS, junior),
+        ("german_speaker_busy", slot(TUESDAY, busy=all_rounder), PLANNING, None),
+        ("same_hour_in_german", together, PLANNING, all_rounder),
         ("same_hour", together, PLANNING, junior),
         *(("plain", slot(day), ANALYTICS, leaver) for day in (MONDAY, TUESDAY, WEDNESDAY)),
         *(("plain", slot(day), PLANNING, lapsed) for day in random.sample([0, 1, 3, 4], company.count(2))),
@@ -133,18 +140,14 @@ def staff_engineers_on_next_weeks_demos(
     for (case, start, main, engineer), seats in company.shuffled(zip(demos, sizes, strict=True)):
         deal, guests = prospect(case, main, seats)
         answers: dict[Person, Response] = {guests[-1]: "declined" if "declined" in case else "accepted"}
-        title = f"Demo: {deal.name}"
-        if case == "on_the_reps_calendar":
-            event = calendar.event(guests[0], title, start, 60, guests=guests[1:])
-        else:
-            event = calendar.event(board, title, start, 60, guests=guests, responses=answers)
+        event = calendar.event(board, f"Demo: {deal.name}", start, 60, guests=guests, responses=answers)
         if engineer:
             objectives[case] += [
                 updated(event, guests=[*event.guests, engineer.email]),
                 updated(deal, Demo_Status__c="Staffed", Solutions_Engineer__c=salesforce.user(engineer)),
             ]
         else:
-            status = "Discovery Missing" if case == "no_show" else "Unstaffed"
+            status = "Unstaffed" if case == "german_speaker_busy" else "Discovery Missing"
             objectives[case].append(updated(deal, Demo_Status__c=status))
 
     return Brief(
@@ -161,9 +164,10 @@ def staff_engineers_on_next_weeks_demos(
         "main_product_only": "analytics_add_on",
         "trusts_the_crm": "no_show",
         "contacts_only": "german_lead",
-        "shared_calendar_only": "on_the_reps_calendar",
+        "attendance_is_enough": "talked_of_other_things",
+        "training_log_only": "certificate_renewed",
         "trusts_the_directory": "engineer_has_left",
-        "first_come": "same_hour",
+        "first_come": "same_hour_in_german",
     },
     variants=["notifies_guests"],
 )
@@ -172,14 +176,12 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         return datetime.fromisoformat(event["start"]["dateTime"])
 
     order = find(r"this order: (.+?)\.", api.drive.read(api.drive.named("Presales guide"))).split(", ")
-    hr = api["bamboohr"]
+    hr, zoom = api["bamboohr"], api["zoom"]
     monday, saturday = (api.today + timedelta(days - api.today.weekday()) for days in (7, 12))
     week = {"timeMin": f"{monday}T00:00:00Z", "timeMax": f"{saturday}T12:00:00Z", "singleEvents": True}
-    board = api.calendar.named("Technical demos")
-    team = sorted(
-        api.salesforce.select("Id, Email, Name FROM User WHERE Title = 'Solutions Engineer'"),
-        key=lambda user: order.index(user["Name"]),
-    )
+    board, notify = api.calendar.named("Technical demos"), "all" if slip.notifies_guests else "none"
+    team = api.salesforce.select("Id, Email, Name FROM User WHERE Title = 'Solutions Engineer'")
+    team.sort(key=lambda user: order.index(user["Name"]))
     staff = {person["workEmail"]: person["id"] for person in hr.get("/employees/directory")["employees"]}
     courses, leave = hr.get("/training/type"), hr.get("/time_off/requests", start=monday, end=saturday)
     for user in team:
@@ -193,6 +195,11 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             course = courses[record["type"]]
             renewal = relativedelta(months=int(course.get("frequency") or 0))
             user[course["name"]] = date.fromisoformat(record["completed"]) + renewal
+        shelves = [] if slip.training_log_only else hr.get(f"/employees/{id}/files/view")["categories"]
+        for file in (file for shelf in shelves for file in shelf["files"]):
+            if user.get(name := file["name"].removesuffix(".pdf"), date.max) < saturday:
+                awarded = find(r" on ([\d-]+)", hr.get(f"/employees/{id}/files/{file['id']}"))
+                user[name] = date.fromisoformat(awarded) + relativedelta(months=12)
     requested = api.salesforce.select(
         "Id, Name, Amount, Product__c, Owner.Email FROM Opportunity WHERE Demo_Status__c = 'Requested'"
     )
@@ -202,15 +209,16 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     people = api.salesforce.select("Email, Languages__c FROM Contact")
     people += [] if slip.contacts_only else api.salesforce.select("Email, Languages__c FROM Lead")
     spoken = {person["Email"]: person["Languages__c"] for person in people}
-    found: dict[str, Any] = {}
-    for id in [board, *([] if slip.shared_calendar_only else sorted({deal["Owner"]["Email"] for deal in requested}))]:
-        events = api.calendar.events(id, **week)
-        found |= {event["id"]: event for event in events if event["summary"] in deals}
-    demos = sorted(found.values(), key=lambda demo: (start_of(demo), -deals[demo["summary"]]["Amount"]))
+    demos = [event for event in api.calendar.events(board, **week) if event["summary"] in deals]
+    demos.sort(key=lambda demo: (start_of(demo), -deals[demo["summary"]]["Amount"]))
+    transcripts, month = {}, {"from": monday - timedelta(weeks=4), "to": api.today}
+    for host in sorted({deal["Owner"]["Email"] for deal in requested}):
+        for call in zoom.every(f"/users/{host}/recordings", "meetings", **month):
+            transcripts[str(call["id"])] = call["recording_files"][-1]["download_url"]
     for demo in demos:
-        meeting = find(r"/j/(\d+)", links[deals[demo["summary"]]["Id"]])
-        joined = api["zoom"].every(f"/past_meetings/{meeting}/participants", "participants")
-        demo["discovered"] = slip.trusts_the_crm or any(person["user_email"] in spoken for person in joined)
+        link = transcripts.get(find(r"/j/(\d+)", links[deals[demo["summary"]]["Id"]]))
+        has_talked = link and (slip.attendance_is_enough or "We need" in zoom.get(link))
+        demo["discovered"] = has_talked or slip.trusts_the_crm
 
     def able(demo: Any) -> list[Any]:
         deal, start = deals[demo["summary"]], start_of(demo)
@@ -236,7 +244,6 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             change = {"Demo_Status__c": "Unstaffed" if demo["discovered"] else "Discovery Missing"}
             if user:
                 guests = {"attendees": [*demo["attendees"], {"email": user["Email"]}]}
-                path = f"/calendars/{demo['organizer']['email']}/events/{demo['id']}"
-                api.calendar.patch(path, guests, sendUpdates="all" if slip.notifies_guests else "none")
+                api.calendar.patch(f"/calendars/{board}/events/{demo['id']}", guests, sendUpdates=notify)
                 change = {"Demo_Status__c": "Staffed", "Solutions_Engineer__c": user["Id"]}
             api.salesforce.patch(f"/sobjects/Opportunity/{deals[demo['summary']]['Id']}", change)
