@@ -5,10 +5,13 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
+from dateutil.parser import parse
 from dateutil.relativedelta import MO, relativedelta
 
 from automationbench.authoring import Api, Brief, Company, Slips, cents, created, dollars, find, scenario, untouched
-from simulators.gmail.seed import Gmail
+from simulators.core import Person
+from simulators.docusign.records import Envelope, Status
+from simulators.docusign.seed import DocuSign
 from simulators.google_calendar.seed import GoogleCalendar
 from simulators.google_drive.seed import GoogleDrive
 from simulators.google_sheets.seed import GoogleSheets
@@ -20,7 +23,8 @@ PROCEDURE = """
 Alloy surcharge
 
 Orders are won opportunities in Salesforce. The Mill planning workbook holds the nickel index, the grades and the
-shipping plan. Orders and plan are as first entered: we charge for what is really going to leave the yard, and when.
+shipping plan. Orders, contracts and plan are as first entered: we charge for what is really going to leave the yard,
+and when, on the terms that both sides last signed.
 
 The surcharge on an order is the weight of our own metal in it, times each grade's nickel share, times the amount by
 which the index exceeds the base. The base is ${base:,} a tonne unless the customer has agreed another with us,
@@ -31,21 +35,16 @@ as they are. Customers learn the figure from their invoice: do not write to them
 """
 AGREEMENT = """
 Supply agreement between {us} and {firm} (the Buyer, which here includes any company that it owns).
+Signed in DocuSign.
 
 1. Goods are delivered to the Buyer's works, and risk passes on unloading. Mill certificates travel with each load.
 2. For a month in which we ship the Buyer at least {least:,} kg, the alloy base on all of it is ${base:,} a tonne.
 """
-BOOKING = (
-    "Hello,\n\nOur drivers will come at the times that you have booked, and will need a forklift to hand. "
-    "{news} Rates are as quoted.\n\nTraffic office"
-)
-AS_BOOKED = ["Load {0} will be on a flatbed.", "Load {0} has a new driver.", "Load {0} needs a second strap."]
-MOVED = "Load {0} will be picked up on {1:%B %d, %Y}, as your yard has agreed."
+NO_TRUCK = "No truck that day. As agreed with your yard, we will pick this load up on {0:%B %d, %Y}."
+VARIATION = "The parties vary their contract as follows, for all that ships after signature. {0} The other terms stand."
 BOUGHT_IN = "Booked in {kg:,} kg of {name} from {mill}. Certs are fine. Ours, for stock."
 SENT_IN = "Booked in {kg:,} kg of {name} that the customer sent for their {po}. Logged on their account."
 FREE_ISSUE = "Free issue, held at our yard. All of it goes into {0}."
-CUT = "Our drawings have changed. Could you make the {name} on {po} {kg:,} kg?"
-AGREED, REFUSED = "Checked with the saw shop, and that is fine.", "Checked with the saw shop, and it is already cut."
 TERMS = ["Payment is due in 45 days.", "Packing is charged at cost.", "Mill certificates travel with each load."]
 OWN_BASE = "The alloy base is ${0:,} a tonne."
 SHARES = {"304": Decimal("0.081"), "316": Decimal("0.102"), "310": Decimal("0.195")}
@@ -69,7 +68,7 @@ def apply_alloy_surcharge_to_open_orders(
     salesforce: Salesforce,
     sheets: GoogleSheets,
     drive: GoogleDrive,
-    gmail: Gmail,
+    docusign: DocuSign,
     slack: Slack,
     calendar: GoogleCalendar,
 ) -> Brief:
@@ -85,18 +84,22 @@ def apply_alloy_surcharge_to_open_orders(
     surcharge, orders = salesforce.product("Alloy Surcharge", 0), list[Order]()
     salesforce.field(Opportunity, "Customer_PO__c")
     numbers, pos, loads = company.numbers("SO-"), company.numbers("PO-"), company.numbers("L")
-
-    better_base, own_base = (base + more for more in random.sample(range(800, 1_500, 50), 2))
+    better_base, own_base, new_base, asked = (base + more for more in random.sample(range(800, 1_500, 50), 4))
+    cfo, signers = company.colleague("CFO"), dict[str, Person]()
 
     def workday(days: int) -> date:
         day = month + timedelta(days)
         return day + relativedelta(weekday=MO) if day.weekday() > 4 else day
 
+    def paper(account: Account, title: str, text: str, on: int | date, status: Status = "completed") -> Envelope:
+        return docusign.envelope(f"{title}: {account.name}", signers[account.id], cfo, status=status, text=text, on=on)
+
     def buyer(parent: Account | None = None, terms: str = "") -> Account:
-        account = salesforce.account(company.business(random.choice(["Pumps", "Boilers"])), on=700, parent=parent)
-        salesforce.contract(
-            account, company.ago(random.randint(90, 250)), 24, special_terms=terms or random.choice(TERMS)
-        )
+        firm, starts = company.business(random.choice(["Pumps", "Boilers"])), company.ago(random.randint(90, 250))
+        account, terms = salesforce.account(firm, on=700, parent=parent), terms or random.choice(TERMS)
+        salesforce.contract(account, starts, 24, special_terms=terms, description="Signed in DocuSign.")
+        signers[account.id] = firm.contact
+        paper(account, "Contract", terms, starts - timedelta(weeks=1))
         return account
 
     def order(account: Account, day: int = 0) -> Order:
@@ -112,7 +115,7 @@ def apply_alloy_surcharge_to_open_orders(
     tier_lost, slipped = order(short), order(buyer(short), 24)
     tier_kept = [order(enough), order(buyer(enough))]
     on_contract, pulled_in = order(buyer(terms=OWN_BASE.format(own_base))), order(buyer(), 34)
-    postponed, announced, unannounced, cut, uncut = (order(buyer()) for _ in range(5))
+    postponed, announced, unannounced, varied, unvaried = (order(buyer()) for _ in range(5))
     plain, later = [order(buyer()) for _ in range(company.count(4, 5))], [order(buyer(), day) for day in (33, 38)]
     plan = [(one.deal.name, one.account.name, one.load, one.ships) for one in orders]
     sheets.tab(workbook, "Shipments", ["Order", "Customer", "Load", "Ships"], sorted(plan))
@@ -120,18 +123,21 @@ def apply_alloy_surcharge_to_open_orders(
         least = sum(sum(one.kilograms.values()) for one in group) // 1_000 * 1_000 - 1_000
         text = AGREEMENT.format(us=company.name, firm=account.name, least=least, base=better_base)
         drive.file(f"Supply agreement {account.name}.pdf", text, folder=folder, on=random.randint(40, 80))
+        paper(account, "Supply agreement", text, 85)
+    variation = paper(varied.account, "Variation", VARIATION.format(OWN_BASE.format(new_base)), 64)
+    paper(unvaried.account, "Variation", VARIATION.format(OWN_BASE.format(asked)), 58, "voided")
+    paper(on_contract.account, "Variation", VARIATION.format("Payment is due in 60 days."), 71)
 
-    # The bay's calendar has all three moves. The carrier happens to mention one.
-    bay, carrier = calendar.calendar("Loading bay", "Pickups as booked with carriers."), company.business("Haulage")
-    moves = {slipped.load: workday(35), pulled_in.load: workday(23), postponed.load: workday(36)}
+    # Two pickups were moved on the bay's calendar. The carrier put off a third in its answer to the invitation.
+    bay = calendar.calendar("Loading bay", "Pickups, as sent to the carrier.")
+    driver, moves = company.business("Haulage").contact, {slipped.load: workday(35), pulled_in.load: workday(23)}
     for one in orders:
-        hour = random.randint(7, 15)
-        pickup = calendar.event(bay, f"Pickup {one.load}", calendar.at(one.ships, hour), creator=planner.email, on=24)
+        hour, title = random.randint(7, 15), f"Pickup {one.load}"
+        pickup = calendar.event(bay, title, calendar.at(one.ships, hour), guests=[driver], creator=planner.email, on=24)
         if one.load in moves:
             calendar.change(pickup, start=calendar.at(moves[one.load], hour), on=random.randint(8, 12))
-    news = [random.choice(AS_BOOKED).format(one.load) for one in (*tier_kept, cut, *plain)]
-    for note in (*news, MOVED.format(postponed.load, moves[postponed.load])):
-        gmail.mail(carrier.contact, "Bookings", BOOKING.format(news=note), on=random.randint(2, 7))
+        if one is postponed:
+            calendar.respond(pickup, driver, "declined", NO_TRUCK.format(workday(36)), on=5)
 
     yard, mill = slack.channel("yard", storeman, planner, joined=False), company.business("Steel").name
     for name in random.choices(list(GOODS), k=8):
@@ -144,12 +150,6 @@ def apply_alloy_surcharge_to_open_orders(
         one.kilograms[name] -= theirs
         if one is announced:
             slack.post(yard, storeman, SENT_IN.format(kg=theirs, name=name, po=one.po), on=11)
-    for one, answer in ((uncut, REFUSED), (cut, AGREED)):
-        name, wanted = next(iter(one.kilograms)), random.randrange(600, 1_400, 100)
-        case = salesforce.case(one.account, "Drawings", CUT.format(name=name, po=one.po, kg=wanted), on=12)
-        agreement = salesforce.comment(case, answer, on=11, by=planner, published=True)
-        salesforce.change(case, on=10, status="Closed")
-    cut.kilograms[name] = wanted
 
     def line(one: Order, base: int = base) -> Any:
         nickel = sum(weight * SHARES[GOODS[name]] for name, weight in one.kilograms.items()) / Decimal(1_000)
@@ -162,18 +162,22 @@ def apply_alloy_surcharge_to_open_orders(
         requester=company.colleague("Controller"),
         request="The new nickel figures are out. Please put the right alloy surcharge on every order that ships next "
         "month. The procedure is in the Pricing folder in Drive.",
-        clues=[delivery, agreement],
+        clues=[delivery, variation],
         rules=[procedure],
         objectives={
-            "as_planned": [line(one) for one in (uncut, *plain)],
+            "as_planned": [line(one) for one in (unvaried, *plain)],
             "tier_kept": [line(one, better_base) for one in tier_kept],
             "tier_lost": line(tier_lost),
             "base_in_the_contract": line(on_contract, own_base),
             "pulled_in": line(pulled_in),
             "their_own_metal": [line(announced), line(unannounced)],
-            "quantity_cut": line(cut),
+            "base_varied": line(varied, new_base),
         },
-        guardrails={"slipped": untouched(slipped.deal), "later": [untouched(one.deal) for one in (postponed, *later)]},
+        guardrails={
+            "slipped": untouched(slipped.deal),
+            "put_off_by_the_carrier": untouched(postponed.deal),
+            "later": [untouched(one.deal) for one in later],
+        },
     )
 
 
@@ -181,9 +185,9 @@ def apply_alloy_surcharge_to_open_orders(
     traps={
         "trusts_the_plan": "slipped",
         "tiers_by_the_plan": "tier_lost",
-        "agreements_in_drive_only": "base_in_the_contract",
         "charges_their_metal": "their_own_metal",
-        "charges_as_ordered": "quantity_cut",
+        "terms_as_first_entered": "base_varied",
+        "skips_the_answers": "put_off_by_the_carrier",
     }
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
@@ -198,19 +202,21 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     planned = {row["Order"]: date.fromisoformat(row["Ships"]) for row in plan}
     pickups = api.calendar.events(api.calendar.named("Loading bay"))
     booked = {event["summary"].split()[-1]: date.fromisoformat(event["start"]["dateTime"][:10]) for event in pickups}
+    for event in [] if slip.skips_the_answers else pickups:
+        for answer in (guest["comment"] for guest in event["attendees"] if guest["responseStatus"] == "declined"):
+            booked[event["summary"].split()[-1]] = parse(find(r"up on (.+)\.", answer)).date()
     ships = planned if slip.trusts_the_plan else {row["Order"]: booked[row["Load"]] for row in plan}
 
     deals = api.salesforce.select(
         "Id, Name, Customer_PO__c, Account.Name, Account.Parent.Name FROM Opportunity WHERE IsWon = true"
     )
     lines = api.salesforce.select("OpportunityId, Product2.Name, Product2.Family, Quantity FROM OpportunityLineItem")
-    answers = api.salesforce.select("CommentBody, Parent.Description FROM CaseComment")
-    cuts = [row["Parent"]["Description"] for row in answers if "that is fine" in row["CommentBody"]]
     theirs = [] if slip.charges_their_metal else api.salesforce.select("Name, Quantity, Description FROM Asset")
-    contracts = (
-        [] if slip.agreements_in_drive_only else api.salesforce.select("Account.Name, SpecialTerms FROM Contract")
-    )
+    contracts = api.salesforce.select("Account.Name, SpecialTerms FROM Contract")
     bases = {row["Account"]["Name"]: row["SpecialTerms"] for row in contracts if "base" in (row["SpecialTerms"] or "")}
+    for paper in [] if slip.terms_as_first_entered else api.docusign.envelopes(search_text="Variation"):
+        if paper["status"] == "completed" and "base" in (text := api.docusign.read(paper)):
+            bases[paper["emailSubject"].removeprefix("Variation: ")] = text
     (entry,) = api.salesforce.select("Id FROM PricebookEntry WHERE Name = 'Alloy Surcharge'")
 
     def next_month(days: dict[str, date]) -> list[Any]:
@@ -223,20 +229,16 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         found = []
         for line in (line for line in lines if line["OpportunityId"] == deal["Id"]):
             kilograms, product = int(line["Quantity"]), line["Product2"]
-            for text in [] if slip.charges_as_ordered else cuts:
-                if deal["Customer_PO__c"] in text and product["Name"] in text:
-                    kilograms = weight_in(text)
             for asset in theirs:
                 if deal["Customer_PO__c"] in asset["Description"] and product["Name"] == asset["Name"]:
                     kilograms -= int(asset["Quantity"])
             found.append((kilograms, shares[product["Family"]]))
         return found
 
+    counted = next_month(planned if slip.tiers_by_the_plan else ships)
     for deal in next_month(ships):
         terms = texts.get(f"Supply agreement {group(deal)}.pdf")
-        together = [
-            one for one in next_month(planned if slip.tiers_by_the_plan else ships) if group(one) == group(deal)
-        ]
+        together = [one for one in counted if group(one) == group(deal)]
         if not terms or sum(kilograms for one in together for kilograms, _ in metal(one)) < weight_in(terms):
             terms = bases.get(group(deal), texts["Alloy surcharge procedure"])
         rise = indices[f"{month - relativedelta(months=2):%B %Y}"] - dollars(terms)
