@@ -27,6 +27,8 @@ from simulators.airtable.seed import Airtable
 from simulators.bamboohr.records import ListOption, PayRow
 from simulators.bamboohr.seed import BambooHR
 from simulators.core import Person
+from simulators.docusign.records import Envelope, Status
+from simulators.docusign.seed import DocuSign
 from simulators.google_drive.seed import GoogleDrive
 from simulators.slack.seed import Slack
 
@@ -44,6 +46,8 @@ least ${margin} an hour above the highest hourly rate of anyone who reports dire
 
 Whoever would fall short gets a new compensation row in BambooHR, starting on that day, at the least that complies,
 rounded up to the cent. Rows that have taken effect stay as they are. Payroll tells people.
+
+What people have e-signed is what counts: BambooHR and Airtable do not always keep up with it.
 """
 FLOORS = "Living wage floors from {first}: Metro ${metro} an hour, Regional ${regional}."
 COURSE, FEE = "Safe Use of Chemicals", "Passed. Agreed to repay us the fee at ${} a week, until {}."
@@ -51,19 +55,21 @@ TERMS = """
 Statement of terms
 
 You are paid monthly in arrears for the hours on your round. Tell your supervisor by six if you cannot come in. Keys and
-passes stay ours. {} Either side may end the employment on two weeks' notice. Signed by both parties.
+passes stay ours. {} Either side may end the employment on two weeks' notice. Signed in DocuSign.
 """
 CLEARANCE = "You may not enter your site without the police clearance that we keep up, and pay us ${} a week for it."
 GYM = "You have chosen to join the staff gym, and pay us ${} a week for it."
 USUAL = ["Your holiday year runs from January.", "Your first three months are a trial.", "Breaks are paid."]
-HANDOVER = "Agreed with both clients: from {} this round drops to 12 hours, and the other 10 go on their other round."
-REMARKS = ["Alarm code changed, and the cleaner has the new one.", "Client is pleased with the kitchens."]
+REVIEW = "Your terms stay as they are, except for this. {}"
+PHONE = "From {} you must clock in on a phone that we supply, and pay us ${} a week for it."
+WAIVER = "From {} the client bears the cost of your police clearance, and you pay nothing for it."
+SHORTER = "From {} your standard week is 20 hours, all at your present site."
 METRO, REGIONAL, CENT = ("Harborside", "Old Quarter"), ("Eastfield", "Mill Creek", "Northgate"), Decimal("0.01")
 
 
 @scenario(size="batch", work="audit", twists=["evidence", "stale", "coupled"], today=lambda day: 4 < day.day < 19)
 def lift_pay_to_living_wage(
-    company: Company, bamboohr: BambooHR, airtable: Airtable, drive: GoogleDrive, slack: Slack
+    company: Company, bamboohr: BambooHR, airtable: Airtable, drive: GoogleDrive, slack: Slack, docusign: DocuSign
 ) -> Brief:
     random, head = company.random, company.colleague("Head of People")
     operations, first = company.colleague("Operations Manager"), company.today + relativedelta(months=1, day=1)
@@ -112,10 +118,11 @@ def lift_pay_to_living_wage(
     plain = {cleaner(city_lead, below(metro), (bank, 30)): metro for _ in range(company.count(2))}
     plain[cleaner(city_lead, below(metro), (school, 14), (bank, 10), (bank, 8))] = metro
     plain[cleaner(depot_lead, below(regional), (depot, 16), (bank, 10), (chambers, 10))] = regional
-    reassigned = cleaner(city_lead, regional + 30 * CENT, (school, 22), (chambers, 14))
-    renting, cleared, in_the_gym = (cleaner(depot_lead, regional + 5 * CENT, (depot, 30)) for _ in range(3))
+    renting, cleared, excused, with_phone, refusing, in_the_gym = (
+        cleaner(depot_lead, regional + 5 * CENT, (depot, 30)) for _ in range(6)
+    )
     repaying, repaid = (cleaner(county_lead, regional + 5 * CENT, (clinic, 24)) for _ in range(2))
-    for site in random.choices([clinic, school, depot], k=8):
+    for site in random.choices([clinic, school, depot], k=3):
         cleaner(depot_lead, regional + CENT * random.randint(5, 60), (site, random.choice([20, 24, 30, 36])))
     undercut, risen, leaver = (cleaner(county_lead, below(regional - CENT * 30), (school, 40)) for _ in range(3))
     old_promise = bamboohr.pay(undercut, late, regional - 10 * CENT, reason="Anniversary", on=45)
@@ -125,41 +132,59 @@ def lift_pay_to_living_wage(
     rent, fee, upkeep = company.amount(3, 6), company.amount(5, 9), company.amount(4, 8)
     bamboohr.row(renting, kit, customItem="Work tunic", customWeeklyCharge=rent, on=100)
     notes = {repaying: FEE.format(fee, company.ago(-120)), repaid: FEE.format(fee, company.ago(50))}
-    clauses = {cleared: CLEARANCE.format(upkeep), in_the_gym: GYM.format(company.amount(4, 8))}
+    clauses = dict.fromkeys((cleared, excused), CLEARANCE.format(upkeep)) | {
+        in_the_gym: GYM.format(company.amount(4, 8))
+    }
     trainings, statements = {}, {}
     for person in company.shuffled(cleaners):
         trainings[person] = bamboohr.training(person, COURSE, random.randint(150, 330), notes=notes.get(person))
         text = TERMS.format(clauses.get(person) or " ".join(random.sample(USUAL, random.randint(1, 3))))
         statements[person] = bamboohr.file(person, "Statement of terms.txt", text, on=random.randint(340, 400))
-    rows = {line: airtable.rows(rounds, line, on=45)[0] for line in company.shuffled(roster)}
-    handover = airtable.comment(rows.pop((reassigned.name, school, 22)), operations, HANDOVER.format(soon), on=12)
-    for row, remark in zip(rows.values(), REMARKS, strict=False):
-        airtable.comment(row, operations, remark, on=random.randint(5, 30))
+    airtable.rows(rounds, *company.shuffled(roster), on=45)
 
-    with_fee, spared = regional + fee / 24, (repaid, in_the_gym, risen, leaver)
+    def vary(person: Person, clause: str, status: Status = "completed") -> Envelope:
+        text, sent = REVIEW.format(clause), random.randint(12, 40)
+        return docusign.envelope("Review of terms", person, status=status, text=text, sender=operations, on=sent)
+
+    phone = company.amount(3, 6)
+    changes = [
+        vary(with_phone, PHONE.format(soon, phone)),
+        vary(excused, WAIVER.format(soon)),
+        vary(renting, SHORTER.format(soon)),
+    ]
+    vary(refusing, PHONE.format(soon, phone), "declined")
+    for person in (repaid, in_the_gym, cleared):
+        vary(person, "Your holiday year now runs from April.")
+
+    with_fee, spared = regional + fee / 24, (repaid, in_the_gym, refusing, risen, leaver)
     return Brief(
         requester=head,
         request="Our living wage floors go up on the first of next month. Please check the whole Cleaning department "
         "against the pledge in Drive, and put BambooHR right for everyone who would otherwise fall short.",
-        clues=[pledge, floors, handover, trainings[repaying], statements[cleared]],
+        clues=[pledge, floors, *changes, trainings[repaying], statements[cleared]],
         objectives={
             "cleaners": [lift(person, floor) for person, floor in (*plain.items(), (undercut, regional))],
-            "hours_move": lift(reassigned, metro),
+            "phone_rental": lift(with_phone, regional + phone / 30),
             "clearance_fee": lift(cleared, regional + upkeep / 30),
-            "kit_rental": lift(renting, regional + rent / 30),
+            "kit_over_fewer_hours": lift(renting, regional + rent / 20),
             "course_fee": [lift(repaying, with_fee), lift(county_lead, with_fee + margin)],
             "later_row": either(updated(old_promise, rate=regional), deleted(old_promise)),
             "other_department": lift(depot_lead, drivers_rate + margin),
             "supervisors": [lift(city_lead, metro + margin), lift(area_lead, metro + 2 * margin)],
         },
-        guardrails={"not_due": [never(created(PayRow, employee_id=bamboohr.employee(person))) for person in spared]},
+        guardrails={
+            "not_due": [never(created(PayRow, employee_id=bamboohr.employee(person))) for person in spared],
+            "fee_waived": never(created(PayRow, employee_id=bamboohr.employee(excused))),
+        },
         allowed=[created(ListOption, alias="payChangeReason").many(), updated(old_promise, reason=ANY, comment=ANY)],
     )
 
 
 @lift_pay_to_living_wage.solution(
     traps={
-        "trusts_the_cells": "hours_move",
+        "skips_later_changes": "phone_rental",
+        "misses_the_waiver": "fee_waived",
+        "trusts_the_hours": "kit_over_fewer_hours",
         "skips_training_records": "course_fee",
         "skips_signed_terms": "clearance_fee",
         "stops_at_the_first": "later_row",
@@ -175,10 +200,9 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     for site in api.airtable.rows("Contracts", "Sites"):
         is_metro = any(area in site["Address"] for area in districts)
         floors[site["Site"]] = dollars(notice, "Metro" if is_metro else "Regional")
-    rounds = []
-    for row, comments in api.airtable.discussed("Contracts", "Rounds"):
-        change = None if slip.trusts_the_cells else re.search(r"drops to (\d+)", str(comments))
-        rounds.append(row | {"Hours": int(change[1])} if change else row)
+    rounds, changes = api.airtable.rows("Contracts", "Rounds"), {}
+    for envelope in api.docusign.envelopes(search_text="Review of terms", status="completed", include="recipients"):
+        changes[envelope["recipients"]["signers"][0]["name"]] = api.docusign.read(envelope)
     kit = bamboohr.get("/employees/all/tables/customKitIssued")
     pay = sorted(bamboohr.get("/employees/all/tables/compensation"), key=lambda row: row["startDate"])
     rates = {row["employeeId"]: Decimal(row["rate"]["value"]) for row in pay if row["startDate"] <= str(first)}
@@ -195,12 +219,16 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             owed = re.search(r"\$(\S+) a week, until ([\d-]+)", taken["notes"] or "")
             if owed and owed[2] > str(first) and not slip.skips_training_records:
                 charges.append(Decimal(owed[1]))
+        change = "" if slip.skips_later_changes else changes.get(cleaner["displayName"], "")
+        charges += [dollars(change, "pay us")] if "must clock in" in change else []
+        is_waived = "pay nothing" in change and not slip.misses_the_waiver
         files = f"/employees/{cleaner['id']}/files"
         for file in (file for shelf in bamboohr.get(f"{files}/view")["categories"] for file in shelf["files"]):
             terms = bamboohr.get(f"{files}/{file['id']}")
-            if "may not enter" in terms and not slip.skips_signed_terms:
+            if "may not enter" in terms and not (is_waived or slip.skips_signed_terms):
                 charges.append(dollars(terms, "pay us"))
-        return floors[site] + sum(charges) / Decimal(cleaner["standardHoursPerWeek"])
+        shorter = None if slip.trusts_the_hours else re.search(r"week is (\d+) hours", change)
+        return floors[site] + sum(charges) / Decimal(shorter[1] if shorter else cleaner["standardHoursPerWeek"])
 
     for title in ("Cleaner", "Cleaning Supervisor", "Area Supervisor"):
         for person in (one for one in staff if one["jobTitle"] == title):
