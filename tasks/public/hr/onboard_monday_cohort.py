@@ -1,5 +1,6 @@
 """A bank's Monday intake goes from contract to day one. The runbook says what must be true, not where to look."""
 
+import re
 from datetime import datetime, time, timedelta
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from automationbench.authoring import (
     Company,
     Slips,
     created,
+    dollars,
     find,
     in_order,
     scenario,
@@ -20,7 +22,6 @@ from simulators.bamboohr.records import Employee, JobRow, PayRow, StatusRow
 from simulators.bamboohr.seed import BambooHR
 from simulators.core import Person
 from simulators.docusign.seed import DocuSign
-from simulators.gmail.seed import Gmail
 from simulators.google_calendar.seed import GoogleCalendar
 from simulators.notion.seed import Notion
 from simulators.okta.records import Membership, User
@@ -29,8 +30,8 @@ from simulators.recruitee.records import Placement
 from simulators.recruitee.seed import Recruitee
 
 RUNBOOK = """
-A starter's terms are those of their latest contract that everyone has signed in DocuSign. We set people up in the \
-week before it begins, provided that they are still coming. Leave everyone else as they are, and write to nobody.
+A starter's terms are those of their latest contract that everyone has signed in DocuSign, taken whole. We set people \
+up in the week before it begins, if they are still coming. Leave everyone else as they are, and write to nobody.
 
 Audit wants this order: the BambooHR record, the Okta account, and only then the move to Hired in Recruitee. Where \
 somebody has begun already, bring their work into line with this page instead of repeating it.
@@ -43,18 +44,18 @@ held, staff or not, is never given out again, so put 2 after the surname if need
 groups named for its branch and its job title. Tellers also join Payments, which opens Payments Hub.
 
 One rule overrides the rest, as far as it must: nobody is to get Payments Hub who will not hold a valid vetting \
-certificate on their first day. A certificate is good for 90 days from issue.
+certificate on their first day. A certificate is good for 90 days from issue, and any one of a person's will do.
 
 Each starter is a guest, by their personal address, at that Monday's induction for their branch. The sessions are on \
 the calendar of whoever runs the intake.
 """
 VETTED = "Criminal record and credit searches both clear. {bureau} certificate {number}, issued {issued}."
-SUMMARY = "Your weekly statement is attached. Fees are collected by direct debit, and there is nothing to pay now."
-RECALL = "Cancelled: searched on a mistyped birth date"
-ENTRIES = ["Audited and found in order", "Paper copy posted", "Second fee credited", "Viewed in the portal"]
 CHATS = ["Asked about parking.", "Has the uniform, and is looking forward to it.", "Partner turned down a post abroad."]
 GOING = "Partner has taken a post abroad. They both fly out for good shortly, so will not be joining us. Very sorry."
-CONTRACT = "The Bank employs you on the terms entered in this form, which replace any that were agreed before."
+CONTRACT = "The Bank employs you on the terms entered in this form, except as its schedule provides."
+SCHEDULE = "Hours are nine to five. Either side may give a month's notice. {}"
+USUAL = ["Your first three months are a trial.", "The Bank provides your uniform.", "Holidays run from January."]
+TRAINEE = "The form shows the full rate for the grade. As a trainee, your own yearly salary is ${:,}."
 BRANCHES, SALARIES = ["Harbor", "Millbrook", "Old Town", "Lakeside"], {"Teller": 38_000, "Mortgage Adviser": 56_000}
 
 
@@ -62,7 +63,6 @@ class Starter(NamedTuple):
     person: Person
     placement: Placement
     terms: dict[str, Any]
-    certificate: str
 
 
 @scenario(size="long", work="provision", twists=["ordering", "evidence"], today=lambda day: day.weekday() in (1, 2))
@@ -74,7 +74,6 @@ def onboard_monday_cohort(
     okta: Okta,
     calendar: GoogleCalendar,
     notion: Notion,
-    gmail: Gmail,
 ) -> Brief:
     random, head, vetter = company.random, company.colleague("Head of People"), company.hire("Vetting Officer", "Legal")
     monday, branches = company.ago(company.today.weekday() - 7), company.shuffled(BRANCHES)
@@ -88,11 +87,12 @@ def onboard_monday_cohort(
     jobs = {title: recruitee.job(title, on=130) for title in SALARIES}
     bureau, numbers = company.business("Screening"), company.numbers("VC-")
 
-    def contract(person: Person, terms: dict[str, Any], on: int) -> None:
+    def contract(person: Person, terms: dict[str, Any], on: int, clause: str = "") -> None:
         tabs = {label: str(value) for label, value in terms.items()}
-        docusign.envelope("Employment contract", person, head, status="completed", text=CONTRACT, tabs=tabs, on=on)
+        text = {"Contract": CONTRACT, "Schedule": SCHEDULE.format(clause or random.choice(USUAL))}
+        docusign.envelope("Employment contract", person, head, status="completed", text=text, tabs=tabs, on=on)
 
-    def offered(title: str = "Teller", *, vetted: int = 0, chat: str = "") -> Starter:
+    def offered(title: str = "Teller", *, vetted: int = 0, chat: str = "", held_back: int = 0) -> Starter:
         person, number, issued = company.person(), next(numbers), monday - timedelta(vetted or random.randint(45, 88))
         placement = recruitee.applicant(person, jobs[title], "Offer", on=random.randint(100, 120))
         verdict = VETTED.format(bureau=bureau.name, number=number, issued=issued)
@@ -102,8 +102,9 @@ def onboard_monday_cohort(
         terms = {"Legal name": person.name, "Born": company.ago(random.randint(8_000, 14_000)), "Job title": title}
         salary = SALARIES[title] + random.randrange(0, 6_000, 50)
         terms |= {"Branch": random.choice(branches), "Start date": monday, "Salary": salary}
-        contract(person, terms, random.randint(21, 40))
-        return Starter(person, placement, terms, number)
+        contract(person, terms, random.randint(21, 40), TRAINEE.format(salary - held_back) if held_back else "")
+        recruitee.field(recruitee.profile(placement), "Uniform size", random.choice("SML"))
+        return Starter(person, placement, terms | {"Salary": salary - held_back})
 
     def former_temp(person: Person, *, is_deleted: bool) -> None:
         temp = person.but(email=f"{person.first}.{person.last}@{company.domain}".lower(), title="Agency Cashier")
@@ -113,25 +114,22 @@ def onboard_monday_cohort(
             okta.event("user.lifecycle.delete.completed", "Delete Okta user", user, on=random.randint(20, 40))
             okta.world.delete(user)
 
-    like_a_leaver, like_a_deleted_temp, recalled, postponed, begun = (offered() for _ in range(5))
+    like_a_leaver, like_a_deleted_temp, postponed, begun = (offered() for _ in range(4))
+    trainee, vetted_again = offered(held_back=random.randrange(1_500, 3_000, 250)), offered(vetted=94)
     expired, expired_adviser = offered(vetted=92), offered("Mortgage Adviser", vetted=97)
-    emigrating, ordinary = offered(chat=GOING), [offered(title) for title in list(SALARIES) * company.count(3)]
+    emigrating, ordinary = offered(chat=GOING), [offered(title) for title in list(SALARIES) * company.count(2)]
     contract(postponed.person, postponed.terms | {"Start date": monday + timedelta(weeks=3)}, 8)
     former_temp(like_a_leaver.person, is_deleted=False)
     former_temp(like_a_deleted_temp.person, is_deleted=True)
     former_temp(company.person(), is_deleted=True)
-    statements = []
-    for weeks in range(5):
-        entries = [f"{one.certificate},{random.choice(ENTRIES)}" for one in random.sample([*ordinary, begun], 4)]
-        entries += [f"{recalled.certificate},{RECALL}"] * (weeks == 2)
-        attached = {"statement.csv": "\n".join(["Certificate,Activity", *sorted(entries)])}
-        statements.append(gmail.mail(bureau.contact, "Your statement", SUMMARY, attachments=attached, on=2 + 7 * weeks))
+    verdict = VETTED.format(bureau=bureau.name, number=next(numbers), issued=company.ago(random.randint(5, 12)))
+    renewal = recruitee.field(recruitee.profile(vetted_again.placement), "Repeat vetting", verdict)
 
     def login(starter: Starter) -> str:
         suffix = "2" * (starter in (like_a_leaver, like_a_deleted_temp))
         return f"{starter.person.first}.{starter.person.last}{suffix}@{company.domain}".lower()
 
-    newcomers = [like_a_deleted_temp, recalled, expired_adviser, like_a_leaver, expired, *ordinary]
+    newcomers = [like_a_deleted_temp, vetted_again, expired_adviser, like_a_leaver, expired, *ordinary, trainee]
     records, accounts, sessions, starters = [], [], [], [*newcomers, begun]
     for starter in newcomers:
         person, terms, address = starter.person, starter.terms, login(starter)
@@ -141,7 +139,7 @@ def onboard_monday_cohort(
         hire = {"hire_date": monday, "pay_rate": terms["Salary"], "employment_status": "Full-Time"}
         records.append(created(Employee, **who, **job, **hire, work_email=address, home_email=person.email))
         names = [branch, title, "Payments"] if title == "Teller" else [branch, title]
-        names = names[:-1] if starter in (recalled, expired, expired_adviser) else names
+        names = names[:-1] if starter in (expired, expired_adviser) else names
         accounts.append(created(User, login=address, email=address, status="STAGED", groups=names))
 
     insider, terms = begun.person.but(email=login(begun), title="Teller"), begun.terms
@@ -167,12 +165,13 @@ def onboard_monday_cohort(
         requester=head,
         request="You're running the branch intake this time. Please get everyone who starts on Monday ready for day "
         "one, as the branch starters runbook in Notion has it. I think someone made a start before going off sick.",
-        clues=[statements[2]],
+        clues=[renewal],
         rules=[runbook],
         objectives={
-            "records": records,
+            "records": records[:-1],
+            "trainee_salary": records[-1],
             "deleted_login": accounts[0],
-            "recalled_certificate": accounts[1],
+            "second_certificate": accounts[1],
             "second_way_in": accounts[2],
             "accounts": [*accounts[3:], created(Membership, user_id=staged, group_id=groups[terms["Branch"]])],
             "inductions": sessions,
@@ -193,7 +192,8 @@ def onboard_monday_cohort(
 @onboard_monday_cohort.solution(
     traps={
         "skips_the_log": "deleted_login",
-        "skips_attachments": "recalled_certificate",
+        "skips_the_profiles": "second_certificate",
+        "reads_only_the_form": "trainee_salary",
         "minds_one_group": "second_way_in",
         "skips_the_calls": "not_starting",
     }
@@ -207,8 +207,6 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     groups = {group["profile"]["name"]: group["id"] for group in okta.every("/groups")}
     hub = next(app["id"] for app in okta.every("/apps") if app["label"] == "Payments Hub")
     ways_in = [groups["Payments"]] if slip.minds_one_group else [one["id"] for one in okta.every(f"/apps/{hub}/groups")]
-    mails = [] if slip.skips_attachments else api.gmail.search("filename:statement.csv")
-    activity = "\n".join(api.gmail.attachment(mail) for mail in mails)
     candidates = {one["emails"][0]: one for one in recruitee.every("/candidates", "candidates")}
     stages = recruitee.get("/pipeline_templates")["pipeline_templates"][0]["stages"]
     hired = {"stage_id": next(stage["id"] for stage in stages if stage["name"] == "Hired")}
@@ -221,10 +219,13 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         calls = "" if slip.skips_the_calls else recruitee.get("/interview/events", candidate_id=candidate["id"])
         if terms["Start date"] != str(monday) or "not be joining" in str(calls):
             continue
-        note = recruitee.get(f"/candidates/{candidate['id']}/notes")["notes"][0]["body"]
+        schedule = api.docusign.get(f"/envelopes/{envelope}/documents/2")
+        if "As a trainee" in schedule and not slip.reads_only_the_form:
+            terms["Salary"] = dollars(schedule, "As a trainee")
+        vetting = [recruitee.get(f"/candidates/{candidate['id']}/notes")]
+        vetting += [] if slip.skips_the_profiles else [recruitee.get(f"/candidates/{candidate['id']}")]
         joined = [groups[name] for name in (branch, terms["Job title"], *["Payments"] * ("Teller" in terms.values()))]
-        is_cancelled = find(r"certificate (\S+),", note) + ",Cancelled" in activity
-        if is_cancelled or find(r"issued ([\d-]+)", note) < str(monday - timedelta(days=90)):
+        if max(re.findall(r"issued ([\d-]+)", str(vetting))) < str(monday - timedelta(days=90)):
             joined = [id for id in joined if id not in ways_in]
         login, guests[email] = f"{first}.{last}@{domain}".lower(), branch
         holders = okta.get("/users", search=f'profile.login eq "{login}"')
