@@ -24,9 +24,11 @@ starts. An operator who wants to hand one to a colleague asks in #shift-swaps. T
 they were posted, each once, against the rota as the ones before it have left it. One that cannot be granted just
 lapses. The calendar is all the notice that anyone needs.
 
-A hand-over needs the taker's firm agreement. They must be free and fit to work the whole shift, and have at least
-{rest} hours between it and anything else that we pay them to attend. And there must still be someone in the room who
-holds the {licence}, which runs for two years from the completion shown in BambooHR.
+A hand-over needs the taker's firm agreement, however it is shown. They must be free and fit to work the whole shift,
+and have at least {rest} hours between it and any other. And there must still be someone in the room who holds the
+{licence}, which, unless it is withdrawn, runs for two years from the completion shown in BambooHR.
+
+The rota is drawn up a month ahead, and nobody corrects it when people's circumstances change.
 """
 ASKS = ["{taker} could you take my {shift} on {day}?", "Hoping to hand my {shift} on {day} to {taker} if that suits."]
 YES = ["Yes, I'll take it.", "Go on then, put me down.", "No problem, that one is mine.", "I can't see why not. Done."]
@@ -35,21 +37,21 @@ REVIEW = "Yearly health review\n\nSight, hearing and blood pressure were checked
 NO_NIGHTS = "Because of a new medicine, not to work between midnight and five until {}."
 ALL_CLEAR = ["Nothing to report.", "Should wear glasses at the desk, and look away from the screens every hour."]
 MAYBE = "Probably, but let me check at home before you count on it."
+CHASE = "Any news? Can I take it as a definite yes?"
+WITHDRAWN = "Following the review of a missed alarm, your {} is withdrawn until {}. You may work on as an operator."
 SHIFTS, CYCLE = {"Early": 6, "Late": 14, "Night": 22}, ["Early", "Early", "Late", "Late", "Night", "Night", *[""] * 4]
 LENGTH, DAY, REST = timedelta(hours=8), timedelta(days=1), 11
-GRANTED = ("plain", "fit_again", "freed")
-REFUSED = ("maybe", "on_holiday", "unfit_for_nights", "college_next_day", "now_tired")
-# The giver holds the licence, and so does one other of the crew, who will not be there.
-UNCOVERED = ("holder_on_sabbatical", "holder_at_college")
+GRANTED = ("plain", "fit_again", "agreed_with_a_tick", "freed")
+REFUSED = ("maybe", "on_holiday", "unfit_for_nights", "now_tired")
+# The giver holds the licence, and so does one other of the crew, who has since lost it or will not be there.
+UNCOVERED = ("holder_transferred", "licence_withdrawn")
+Rota = dict[datetime, list[Person]]
 
 
 class Move(NamedTuple):
     start: datetime
     giver: Person
     taker: Person
-
-
-Rota = dict[datetime, list[Person]]
 
 
 @scenario(
@@ -85,19 +87,10 @@ def rule_on_shift_swaps(
     licensed = operators[:8]
     for holder in operators[:10]:
         bamboohr.training(holder, LICENCE, random.randint(40, 600) if holder in licensed else random.randint(750, 800))
-    homes = {one: f"{one.last[:3]}{number}@mail.example".lower() for number, one in enumerate(staff, 61)}
-    for one, home in homes.items():
-        bamboohr.change(one, homeEmail=home, on=300)
+    for one in staff:
         finding = NO_NIGHTS.format(company.ago(20 if one == recovered else -60))
         review = REVIEW.format(finding if one in reliefs.values() else random.choice(ALL_CLEAR))
         bamboohr.file(one, "Health review.txt", review, on=random.randint(70, 120))
-    college = calendar.calendar("Fire college", "Paid course days, entered by the college.")
-
-    def course(student: Person, day: date) -> Record:
-        return calendar.event(college, "Fire marshal course", calendar.at(day, 8), 420, guests=[homes[student]])
-
-    for weeks, student in zip((-3, -2, -1, 4, 5), random.sample(staff, 5), strict=True):
-        course(student, monday + (7 * weeks + 1) * DAY)
     moves: dict[Move, str] = {}
     # Whoever has an absence planted takes no other shift and is nobody's cover, so that it decides one case alone.
     absent: list[Person] = []
@@ -117,12 +110,12 @@ def rule_on_shift_swaps(
         match kind:
             case "freed" | "now_tired":
                 return is_rested(move, published) == (kind == "now_tired")
-            case "holder_on_sabbatical" | "holder_at_college":
+            case "holder_transferred" | "licence_withdrawn":
                 is_free = holders[0] not in (*takers, taker) and start.hour == SHIFTS["Early"]
                 return move.giver in licensed and len(holders) == 1 and is_free
             case "unfit_for_nights" | "fit_again":
                 return start.hour == SHIFTS["Night"]
-            case "on_holiday" | "college_next_day":
+            case "on_holiday":
                 is_off = all(taker not in crew for begins, crew in published.items() if start < begins <= start + DAY)
                 return start.hour == SHIFTS["Late"] and is_off and taker not in takers
         return True
@@ -134,7 +127,7 @@ def rule_on_shift_swaps(
             Move(start, giver, taker)
             for start in company.shuffled(start for start in rota if 7 <= (start.date() - monday).days < 18)
             if all(start != earlier.start for earlier in moves)
-            for giver in company.shuffled(rota[start])
+            for giver in company.shuffled(one for one in rota[start] if one not in absent)
             for taker in ([reliefs[kind]] if kind in reliefs else company.shuffled(operators))
             if taker not in rota[start]
         )
@@ -145,18 +138,21 @@ def rule_on_shift_swaps(
         spelt, posted = f"{day:%A} {day.day} {day:%B}", calendar.at(-2, 8) + timedelta(minutes=17 * len(moves))
         text = random.choice(ASKS).format(taker=slack.mention(taker), shift=names[start.hour], day=spelt)
         ask, moves[move] = slack.post(channel, giver, text, on=posted), kind
-        slack.reply(ask, taker, MAYBE if kind == "maybe" else random.choice(YES))
-        slack.reply(ask, giver, random.choice(THANKS))
+        is_unsure = kind in ("maybe", "agreed_with_a_tick")
+        slack.reply(ask, taker, MAYBE if is_unsure else random.choice(YES))
+        last_word = slack.reply(ask, giver, CHASE if is_unsure else random.choice(THANKS), on=1)
         match kind:
+            case "agreed_with_a_tick":
+                slack.react(last_word, "white_check_mark", taker)
             case "on_holiday":
                 clues.append(bamboohr.leave(taker, day, dates={day: 8}))
-            case "college_next_day":
-                clues.append(course(taker, day + DAY))
-            case "holder_on_sabbatical":
-                clues.append(bamboohr.status(holder, day, "On Leave", comment="Sabbatical, for three months", on=9))
-            case "holder_at_college":
-                clues.append(course(holder, day))
-        absent += [holder] if kind in UNCOVERED else [taker] * (kind in ("on_holiday", "college_next_day"))
+            case "holder_transferred":
+                posting = {"jobTitle": "Site Surveyor", "department": "Field Services", "location": "Northern Depot"}
+                clues.append(bamboohr.job(holder, day - DAY, manager=manager, on=9, **posting))
+            case "licence_withdrawn":
+                letter = WITHDRAWN.format(LICENCE, company.ago(-75))
+                clues.append(bamboohr.file(holder, "Outcome of review.txt", letter, on=11))
+        absent += [holder] if kind in UNCOVERED else [taker] * (kind == "on_holiday")
         if kind in GRANTED:
             rota[start] = [taker if one == giver else one for one in rota[start]]
 
@@ -183,8 +179,9 @@ def span(event: dict[str, Any]) -> tuple[datetime, datetime]:
 @rule_on_shift_swaps.solution(
     traps={
         "skips_the_files": "unfit_for_nights",
-        "knows_one_address": "college_next_day",
-        "skips_status_history": "holder_on_sabbatical",
+        "opens_only_takers_files": "licence_withdrawn",
+        "skips_job_history": "holder_transferred",
+        "skips_reactions": "agreed_with_a_tick",
     },
     variants=["answers_in_threads"],
 )
@@ -192,44 +189,49 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     calendar, bamboohr, slack = api.calendar, api["bamboohr"], api.slack
     rules = api.drive.read(api.drive.named("Control room rules"))
     rest = timedelta(hours=int(find(r"least (\d+) hours", rules)))
-    board, courses = calendar.named("Control room rota"), calendar.events(calendar.named("Fire college"))
-    shifts = calendar.events(board)
+    shifts = calendar.events(board := calendar.named("Control room rota"))
     crews = {event["id"]: [guest["email"] for guest in event["attendees"]] for event in shifts}
-    report = bamboohr.post("/reports/custom", {"fields": ["workEmail", "homeEmail"]})
-    staff = {one["workEmail"]: one for one in report["employees"]}
+    staff = {one["workEmail"]: one["id"] for one in bamboohr.get("/employees/directory")["employees"]}
     licence = next(id for id, known in bamboohr.get("/training/type").items() if known["name"] in rules)
-    statuses = [] if slip.skips_status_history else bamboohr.get("/employees/all/tables/employmentStatus")
-    away_from = {row["employeeId"]: row["date"] for row in statuses if row["employmentStatus"] == "On Leave"}
+    jobs = [] if slip.skips_job_history else bamboohr.get("/employees/all/tables/jobInfo")
+    away_from = {row["employeeId"]: row["date"] for row in jobs if "Control Room" not in row["jobTitle"]}
     leave = bamboohr.get("/time_off/requests", start=api.today, end=api.today + 30 * DAY, status="approved")
     days_off = {(away["employeeId"], day) for away in leave for day in away["dates"]}
 
     @cache
+    def papers(email: str) -> str:
+        files = f"/employees/{staff[email]}/files"
+        ids = [file["id"] for shelf in bamboohr.get(f"{files}/view")["categories"] for file in shelf["files"]]
+        return "" if slip.skips_the_files else " ".join(bamboohr.get(f"{files}/{id}") for id in ids)
+
+    @cache
     def licensed_until(email: str) -> date:
-        records = dict(bamboohr.get(f"/training/record/employee/{staff[email]['id']}")).values()
-        latest = max((record["completed"] for record in records if record["type"] == licence), default="2000-01-01")
-        return date.fromisoformat(latest) + relativedelta(years=2)
+        records = dict(bamboohr.get(f"/training/record/employee/{staff[email]}")).values()
+        passes = [record["completed"] for record in records if record["type"] == licence]
+        if not passes or (not slip.opens_only_takers_files and "is withdrawn" in papers(email)):
+            return date.min
+        return date.fromisoformat(max(passes)) + relativedelta(years=2)
 
     def is_fit(email: str, shift: Any) -> bool:
-        if "Night" not in shift["summary"] or slip.skips_the_files:
-            return True
-        files = f"/employees/{staff[email]['id']}/files"
-        ids = [file["id"] for shelf in bamboohr.get(f"{files}/view")["categories"] for file in shelf["files"]]
-        limits = re.findall(r"five until ([\d-]+)", " ".join(bamboohr.get(f"{files}/{id}") for id in ids))
+        limits = re.findall(r"five until ([\d-]+)", papers(email)) if "Night" in shift["summary"] else []
         return all(until < str(span(shift)[0]) for until in limits)
+
+    def is_ticked(thread_ts: str, taker: str) -> bool:
+        thread = slack.get("/conversations.replies", channel=slack.channel("shift-swaps"), ts=thread_ts)["messages"]
+        return any(slack.people[taker]["id"] in mark["users"] for mark in thread[-1].get("reactions", []))
 
     def is_free(email: str, shift: Any, margin: timedelta) -> bool:
         (start, end), person = span(shift), staff[email]
         duties = [other for other in shifts if other != shift and email in crews[other["id"]]]
-        if not slip.knows_one_address:
-            duties += [course for course in courses if course["attendees"][0]["email"] == person["homeEmail"]]
         is_busy = any(begins < end + margin and start - margin < ends for begins, ends in map(span, duties))
-        is_away = (person["id"], str(start.date())) in days_off or str(end) > away_from.get(person["id"], "9999")
+        is_away = (person, str(start.date())) in days_off or str(end) > away_from.get(person, "9999")
         return not (is_busy or is_away)
 
     posts, emails = slack.history("shift-swaps"), {one["id"]: email for email, one in slack.people.items()}
     for ask in (post for post in posts if post.ts == post.thread_ts):
         taker, spelt = emails[find(r"<@(\w+)", ask.text)], find(r"on (\w+ \d+ \w+)", ask.text)
         is_unsure = any("let me check" in post.text for post in posts if post.thread_ts == ask.ts)
+        is_unsure = is_unsure and (slip.skips_reactions or not is_ticked(ask.ts, taker))
         shift = next(
             event
             for event in shifts
