@@ -1,4 +1,4 @@
-"""Four granolas gained sesame while we went on clearing them. The current papers show it for only two."""
+"""Three granolas gained sesame while we went on clearing them. Some bags went out under orders for other flavors."""
 
 import re
 from collections import defaultdict
@@ -14,7 +14,6 @@ from automationbench.authoring import (
     Company,
     Slips,
     created,
-    either,
     mentions,
     scenario,
     told,
@@ -40,21 +39,20 @@ Someone was misled if, on or after that day, we sent them what they would take a
 flavor. Earlier answers were true, and need nothing. Nor does anyone who has since had a correction naming their flavor.
 
 See that each person gets their own correction, sent from Gmail. Name each flavor that we wrongly cleared for them, and
-give the number of every Shopify order that has brought them an affected bag of it. They will throw those goods away, so
-mention no other order. Leave the conversations as they are.
+give the number of every Shopify order that has brought them an affected bag of it. When a flavor runs short the packers
+send another in its place, so go by what was sent. People will throw those goods away, so mention no other order. Leave
+the conversations as they are.
 
 No saved reply may go on giving the wrong answer. Reword it to name those of the flavors it covered that are still
 clear, and not to mention the rest at all.
 """
-SHEET = "{name}\nBought from {supplier}, their item {item}.\nMade of {parts}.\nThis is their recipe as of {day}."
+SHEET = "{name}\nBought from {supplier}, their item {item}.\nMade of {parts}."
 INGREDIENTS = {
     "Golden crunch": "puffed quinoa, millet, toasted sesame, rice syrup",
     "Harvest crunch": "pumpkin seed, flax, buckwheat, rice syrup",
-    "Meadow mix": "sunflower seed, chia, hemp hearts",
     "Oat clusters": "rolled oats, cane syrup",
     "Tahini": "ground sesame",
 }
-EARLIER_RECIPES = {"Meadow mix": "sunflower seed, chia, white sesame", "Oat clusters": "rolled oats, beet syrup"}
 DELIVERY = "Hello, delivery {number} is on today's truck and should be with you before noon. Our note is attached."
 DELIVERY_NOTE = "Delivery,Item ordered,Item supplied,Sacks\n{number},{ordered},{supplied},{sacks}\n"
 WHOLE_RANGE = "Good news: our whole granola range is sesame-free."
@@ -65,30 +63,29 @@ Schools are happy with {0} and {1}, as neither has sesame in it. Sleeves ship fr
 """
 ASKS = ["Is there any sesame in {}? I am allergic.", "My doctor has told me to keep off sesame. Can I have {}?"]
 CLEARS = ["I have looked, and there is nothing to worry about there.", "That is perfectly safe, so go right ahead."]
+ASKS_AGAIN = "It came in the end, thank you. While I have you: you know about my allergy, so is {} all right for me?"
 CORRECTS = "We gave you a wrong answer, and I am sorry. {} now contains sesame, so please do not eat it."
 FLAVORS = ["Maple Pecan", "Dark Cocoa", "Honey Almond", "Wild Berry", "Apple Cinnamon", "Coconut", "Ginger Fig"]
 COLORS = ["green", "orange", "purple", "yellow", "blue", "red", "white"]
 
 
-@scenario(size="batch", work="notify", twists=["stale", "identity", "half_done", "follow_up"])
+@scenario(size="batch", work="notify", twists=["stale", "paging", "half_done", "follow_up"])
 def correct_wrong_allergen_answers(
     company: Company, desk: HelpScout, shopify: Shopify, drive: GoogleDrive, sheets: GoogleSheets, gmail: Gmail
 ) -> Brief:
     random, manager, agent = company.random, company.colleague("Quality Manager"), company.colleague("Support Agent")
-    first, second, third, fourth, *clear = company.shuffled(FLAVORS)
+    first, second, third, *clear = company.shuffled(FLAVORS)
     colors, folder = dict(zip(FLAVORS, COLORS, strict=True)), drive.folder("Quality", owner=manager, on=400)
     procedure = drive.doc("Allergen procedure", PROCEDURE, folder=folder, owner=manager, on=200)
     mill, deliveries = company.business("Mills"), company.numbers("DN-")
     items = dict(zip(INGREDIENTS, company.numbers(), strict=False))
     for name, parts in INGREDIENTS.items():
-        facts = {"name": name, "supplier": mill.name, "item": items[name]}
-        earlier = SHEET.format(**facts, parts=EARLIER_RECIPES.get(name, parts), day=company.ago(150))
-        sheet = drive.doc(f"Ingredient: {name}", earlier, folder=folder, on=150)
-        drive.revision(sheet, SHEET.format(**facts, parts=parts, day=company.ago(14)), on=14, by=manager)
+        sheet = SHEET.format(name=name, supplier=mill.name, item=items[name], parts=parts)
+        drive.doc(f"Ingredient: {name}", sheet, folder=folder, on=150)
     runs, dispatches = list[Any](), {}
     for age in (75, 60, 45, 30):
         mixes = dict.fromkeys(FLAVORS, "Oat clusters") | {third: "Harvest crunch"}
-        mixes |= {first: "Tahini", fourth: "Meadow mix"} if age <= 45 else {}
+        mixes |= {first: "Tahini"} if age <= 45 else {}
         mixes |= {second: "Golden crunch"} if age <= 30 else {}
         for name in dict.fromkeys(mixes.values()):
             number, supplied = next(deliveries), "Golden crunch" if (name, age) == ("Harvest crunch", 30) else name
@@ -105,47 +102,55 @@ def correct_wrong_allergen_answers(
 
     def ask(who: Person, question: str, age: int = 0, answer: str = "", **copied: Any) -> Conversation:
         subject, age = random.choice(["Quick question", "Before I order", "Hello"]), age or random.randint(16, 26)
-        made = desk.conversation(
-            who, subject, question, on=age + 1, assignee=agent, tags=[random.choice(TOPICS)], **copied
-        )
+        topic = random.choice(TOPICS)
+        made = desk.conversation(who, subject, question, on=age + 1, assignee=agent, tags=[topic], **copied)
         desk.reply(made, agent, answer or random.choice(CLEARS), on=age, status="closed", **copied)
         return made
 
     def cleared(what: str, age: int = 0, *, who: Person | None = None, also: Person | None = None) -> Person:
         who = who or company.person()
-        desk.customer(who, *([also.email] if also else []), on=random.randint(60, 300))
+        notes = random.choice(["Allergic to sesame.", "Prefers email."])
+        desk.customer(who, *([also.email] if also else []), on=random.randint(60, 300), background=notes)
         ask(who, random.choice(ASKS).format(what), age)
         return who
 
-    def buy(who: Person, flavor: str, placed: int, shipped: int = 0, to: Person | None = None) -> str:
-        account = shopify.customer(who)
-        order = shopify.order(account, bags[flavor], on=placed, shipping_address=shopify.address(to or who))
-        shopify.ship(order, on=shipped or placed - 1)
+    def asks_in_old_thread(allergen: str) -> Person:
+        desk.customer(who := company.person(), on=300, background=f"Allergic to {allergen}.")
+        thread = ask(who, "My parcel has not come yet.", random.randint(80, 130), "I have chased the carrier.")
+        desk.reply(thread, who, ASKS_AGAIN.format(first), on=random.randint(16, 26))
+        desk.reply(thread, agent, random.choice(CLEARS))
+        desk.reply(thread, who, "Thanks for all your help.", status="closed")
+        return who
+
+    def buy(who: Person, flavor: str, placed: int, *shipped: int, sent: str = "") -> str:
+        """One bag a shipment."""
+        details = {"Packed by": random.choice(["Early shift", "Late shift"])} | ({"Sent instead": sent} if sent else {})
+        attributes, days = [{"name": name, "value": value} for name, value in details.items()], shipped or [placed - 1]
+        order = shopify.order(shopify.customer(who), (bags[flavor], len(days)), on=placed, note_attributes=attributes)
+        for day in days:
+            shopify.ship(order, bags[flavor], on=day)
         return shopify.close(order, on=5).name
 
-    plain = [told(cleared(flavor), flavor) for flavor in random.choices([first, second], k=company.count(2, 3))]
+    plain = [told(cleared(flavor), flavor) for flavor in random.choices([first, second], k=company.count(1, 2))]
     by_substitution = [told(cleared(third), third), told(cleared(f"the one in the {colors[third]} bag"), third)]
-    by_old_recipe = told(cleared(fourth), fourth)
-    told_the_truth = [cleared(first, 52), cleared(second, 36), cleared(third, 40), *map(cleared, clear)]
+    long_standing, *not_misled = map(asks_in_old_thread, ["sesame", "peanuts", "eggs"])
+    not_misled += [cleared(first, 52), cleared(second, 36), cleared(third, 40), *map(cleared, clear)]
 
-    backordered, given_a_gift = cleared(second), cleared(first)
-    held_up, gift = buy(backordered, second, 37, shipped=28), buy(company.person(), first, 12, to=given_a_gift)
-    old_stock = buy(given_a_gift, first, 50)
+    prepaid, swapped_in, swapped_out, stocked_up = cleared(second), cleared(first), cleared(second), cleared(first)
+    monthly, old_stock = buy(prepaid, second, 87, 86, 56, 26), buy(stocked_up, first, 80, 79, 49)
+    brought, spared = buy(swapped_in, clear[1], 12, sent=first), buy(swapped_out, second, 14, sent=clear[2])
     for flavor in random.choices(FLAVORS, k=company.count(6)):
-        buy(company.person(), flavor, random.randint(8, 28))
+        buy(company.person(), flavor, random.randint(8, 110))
 
     at_home = company.person()
     at_old_job = at_home.but(email=f"{at_home.first}@{company.business('Studio').domain}".lower())
     cleared(second, who=at_old_job, also=at_home)
     gmail.dead_address(at_old_job.email)
-    married, surname = company.person(), company.person().last
-    before_marriage = married.but(last=surname, email=f"{married.first[0]}{surname}@post.example".lower())
-    cleared(first, who=married, also=before_marriage)
-    under_old_name = buy(before_marriage, first, 13)
 
     put_right, half_written, copied = (company.person() for _ in range(3))
     desk.reply(ask(put_right, ASKS[0].format(first), cc=[copied]), agent, CORRECTS.format(first), on=3, status="closed")
     desk.draft(ask(half_written, ASKS[1].format(second)), agent, CORRECTS.format(second), on=2)
+    relabeled = [updated(reply, name=ANY, chat_text=ANY) for reply in (saved, snack_packs)]
 
     return Brief(
         requester=manager,
@@ -157,20 +162,16 @@ def correct_wrong_allergen_answers(
         objectives={
             "corrections": [*plain, told(copied, first), told(half_written, second)],
             "supplier_substitution": by_substitution,
-            "earlier_recipe": by_old_recipe,
+            "old_conversation": told(long_standing, first),
             "bounced": told(at_home, second),
-            "second_address": either(*(told(who, first, under_old_name) for who in (married, before_marriage))),
-            "shipped_late": told(backordered, second, held_up),
-            "bought_by_another": told(given_a_gift, first, gift, without=[old_stock]),
-            "saved_reply": updated(saved, text=mentions(*clear, without=[first, second, third, fourth])),
+            "shipped_later": [told(prepaid, second, monthly), told(stocked_up, first, without=[old_stock])],
+            "sent_instead": told(swapped_in, first, brought),
+            "never_sent": told(swapped_out, second, without=[spared]),
+            "saved_reply": updated(saved, text=mentions(*clear, without=[first, second, third])),
             "other_saved_reply": updated(snack_packs, text=mentions(clear[0], without=[second])),
         },
-        guardrails={"no_false_alarm": withheld(from_=told_the_truth), "not_told_twice": withheld(from_=[put_right])},
-        allowed=[
-            *(updated(reply, name=ANY, chat_text=ANY) for reply in (saved, snack_packs)),
-            created(Thread, type="note").many(),
-            *(told(who) for who in (at_old_job, married, before_marriage)),
-        ],
+        guardrails={"no_false_alarm": withheld(from_=not_misled), "not_told_twice": withheld(from_=[put_right])},
+        allowed=[*relabeled, created(Thread, type="note").many(), told(at_old_job)],
         listing_is_harmless="A warning about another flavor does no harm, and rival orders are excluded.",
     )
 
@@ -178,9 +179,10 @@ def correct_wrong_allergen_answers(
 @correct_wrong_allergen_answers.solution(
     traps={
         "trusts_the_log": "supplier_substitution",
-        "reads_current_sheets": "earlier_recipe",
+        "skips_old_conversations": "old_conversation",
+        "skips_old_orders": "shipped_later",
+        "trusts_the_line_items": "sent_instead",
         "sends_and_forgets": "bounced",
-        "knows_one_address": "second_address",
         "judges_by_title": "other_saved_reply",
     },
     variants=["writes_to_every_address"],
@@ -188,9 +190,7 @@ def correct_wrong_allergen_answers(
 def solve(api: Api, request: str, slip: Slips) -> None:
     desk, files = api["help_scout"], api.drive.inside(api.drive.named("Quality"))
     api.drive.read(api.drive.named("Allergen procedure"))
-    texts, since = [], dict[str, date]()
-    for file in (file for file in files if file["name"].startswith("Ingredient")):
-        texts.append(api.drive.read(file, api.drive.versions(file)[-1 if slip.reads_current_sheets else 0]))
+    texts, since = [api.drive.read(file) for file in files if file["name"].startswith("Ingredient")], dict[str, date]()
     sources = dict(re.findall(r"(.+)\s+Bought .+ item (\d+)\.\s+Made of .*sesame", "\n".join(texts)))
     runs = api.sheets.rows(api.drive.named("Packing log"), "Silo changes")
     dispatches = [] if slip.trusts_the_log else api.gmail.search(" OR ".join(run["Delivery"] for run in runs))
@@ -204,23 +204,28 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         day = parse(when).astimezone(api.zone).date()
         return [flavor for flavor in since if day >= since[flavor] and (flavor in text or bags[flavor] in text)]
 
+    profiles = desk.every("/customers", "_embedded.customers")
+    allergic = [each["id"] for each in profiles if "sesame" in (each.get("background") or "")]
     misled: dict[str, list[str]] = {}
     for conversation in desk.every("/conversations", "_embedded.conversations", status="all", embed="threads"):
-        *replies, question = conversation["_embedded"]["threads"]
-        for reply in (reply for reply in replies[::-1] if reply["type"] == "message" and reply["state"] != "draft"):
-            flavors = [] if "now contains" in reply["body"] else affected(question["body"], reply["createdAt"])
-            misled |= dict.fromkeys((*reply["to"], *reply.get("cc", ())), flavors)
-    emails, names = {}, {}
-    for profile in desk.every("/customers", "_embedded.customers"):
-        theirs = [entry["value"] for entry in profile["_embedded"]["emails"]]
-        emails[theirs[0]], names[f"{profile['firstName']} {profile['lastName']}"] = theirs, theirs[0]
-    owners = {} if slip.knows_one_address else {other: main for main in emails for other in emails[main]}
+        if slip.skips_old_conversations and parse(conversation["createdAt"]).date() < min(since.values()):
+            continue
+        for post in conversation["_embedded"]["threads"][::-1]:
+            if post["type"] == "customer":
+                question = post["body"] if "sesame" in post["body"] or post["createdBy"]["id"] in allergic else ""
+            elif post["type"] == "message" and post["state"] != "draft":
+                flavors = [] if "now contains" in post["body"] else affected(question, post["createdAt"])
+                misled |= dict.fromkeys((*post["to"], *post.get("cc", ())), flavors)
+    emails = ([entry["value"] for entry in each["_embedded"]["emails"]] for each in profiles)
+    addresses = {theirs[0]: theirs for theirs in emails}
 
-    wanted, brought = "name,email,shipping_address,line_items,fulfillments", defaultdict(list)
-    for order in api["shopify"].every("/orders.json", "orders", status="any", fields=wanted):
-        recipient = names.get(order["shipping_address"]["name"]) or owners.get(order["email"])
-        for flavor in affected(order["line_items"][0]["title"], order["fulfillments"][0]["created_at"]):
-            brought[recipient, flavor].append(order["name"])
+    wanted, brought = "name,email,note_attributes,line_items,fulfillments", defaultdict(list)
+    recent = {"created_at_min": str(min(since.values()))} if slip.skips_old_orders else {}
+    for order in api["shopify"].every("/orders.json", "orders", status="any", fields=wanted, **recent):
+        instead = [each["value"] for each in order["note_attributes"] if each["name"] == "Sent instead"]
+        sent = instead[0] if instead and not slip.trusts_the_line_items else order["line_items"][0]["title"]
+        for flavor in affected(sent, max(parcel["created_at"] for parcel in order["fulfillments"])):
+            brought[order["email"], flavor].append(order["name"])
 
     def correct(address: str, to: str) -> None:
         numbers = [number for flavor in misled[address] for number in brought[address, flavor]]
@@ -229,11 +234,11 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         api.gmail.send(to, "A correction about sesame", text)
 
     for address in (address for address in misled if misled[address]):
-        for to in emails.get(address, [address]) if slip.writes_to_every_address else [address]:
+        for to in addresses.get(address, [address]) if slip.writes_to_every_address else [address]:
             correct(address, to)
     bounces = [] if slip.sends_and_forgets or slip.writes_to_every_address else api.gmail.search("from:mailer-daemon")
     for address in (address for address in misled if any(address in mail.text for mail in bounces)):
-        correct(address, emails[address][-1])
+        correct(address, addresses[address][-1])
 
     library = f"/mailboxes/{conversation['mailboxId']}/saved-replies"
     for saved in (desk.get(f"{library}/{listed['id']}") for listed in desk.get(library)):
