@@ -7,19 +7,7 @@ from typing import Any
 
 from dateutil.relativedelta import relativedelta
 
-from automationbench.authoring import (
-    ANY,
-    Api,
-    Assertion,
-    Brief,
-    Company,
-    Slips,
-    created,
-    find,
-    mentions,
-    scenario,
-    updated,
-)
+from automationbench.authoring import ANY, Api, Brief, Company, Slips, created, find, mentions, scenario, updated
 from simulators.airtable.seed import Airtable
 from simulators.confluence.seed import Confluence
 from simulators.core import Person, Record
@@ -45,11 +33,14 @@ SCREENS = ["Session aborted", "Cable not locked", "Too hot", "Vehicle not ready"
 OUTAGES = ["{where} is showing {code} and will not start.", "We have coned off {where}. It says {code} again."]
 DRIVERS = ["Your machine would not start for me this morning.", "My charge stopped after a minute. Was I billed?"]
 REBOOTED = "It was showing {code} ({screen}). We have rebooted it, and a test session ran well."
+SORRY = "I am sorry about that. We have read the error off the charger, logged it and rebooted it."
 AGAIN = "It let me down again today, though the screen says something different this time."
 VISIT = "Looked it over on my round, and all is well. On the way out I passed {where}, {remark}."
 REMARKS = ["which needs a wash", "whose holster is loose", "which had a van parked across it"]
 SIGHTING = "which was stuck on {screen} until I reset it"
 TRADE = "While on site, trade the {part}s of {here} and {there}, to even out the wear."
+FIXES = ["Rebooted from the office.", "Reset at the breaker, and tested.", "Cable reseated, and tested."]
+TRADED = "Rebooted. While there, traded its {part} with the one in {there}, to even out the wear."
 REPLACED = "Back from the supplier. They scrapped ours and sent a new one, which is labeled {}."
 REPAIRED = "Back from the supplier. They put ours in a new casing, so it is now labeled {}."
 PROJECTS = {"card reader": "PAY", "modem": "NET", "control board": "PWR"}
@@ -99,21 +90,22 @@ def build_escalation_for_recurring_fault(
         jira.move(issue, "Done", by=visiting, on=on - 21)
         return label, comment
 
-    def answer(ticket: Ticket, code: str) -> Ticket:
-        desk.reply(ticket, agent, REBOOTED.format(code=code, screen=screens[code]))
-        return desk.change(ticket, by=agent, status="Closed", cf={**ticket.cf, "cf_error": code})
+    def answer(ticket: Ticket, code: str, text: str = REBOOTED) -> Ticket:
+        desk.reply(ticket, agent, text.format(code=code, screen=screens[code]))
+        fields = {**ticket.cf, "cf_error": code}
+        return desk.change(ticket, by=agent, status="Closed", cf=fields, resolution=random.choice(FIXES))
 
-    def report(charger: str, on: int, code: str = error, driver: Person | None = None, remark: str = "") -> Ticket:
+    def report(charger: str, on: int, code: str = error, driver: Person | None = None, reply: str = REBOOTED) -> Ticket:
         text = random.choice(DRIVERS if driver else OUTAGES).format(where=charger, code=code)
         details: dict[str, Any] = {"cf": {"cf_charger": charger}, "category": "Technical", "assignee": agent}
-        ticket = answer(desk.ticket(driver or operator.contact, "Charger down", text, on=on, **details), code)
+        ticket = answer(desk.ticket(driver or operator.contact, "Charger down", text, on=on, **details), code, reply)
         passed = random.choice([bay for bay in bays if bay != charger])
-        desk.comment(ticket, local, remark or VISIT.format(where=passed, remark=random.choice(REMARKS)))
+        desk.comment(ticket, local, VISIT.format(where=passed, remark=random.choice(REMARKS)))
         return ticket
 
     def twice(charger: str, on: int, first_code: str) -> Ticket:
         """The driver writes again, and the second error takes the first one's place in the field."""
-        ticket = report(charger, on, first_code, driver := company.person())
+        ticket = report(charger, on, first_code, driver := company.person(), SORRY)
         desk.reply(ticket, driver, AGAIN, on=on - 2)
         return answer(ticket, random.choice([code for code in other_errors if code != first_code]))
 
@@ -141,21 +133,22 @@ def build_escalation_for_recurring_fault(
     by_new = [overwritten, report(e, 35)]
     swap(e, f, new, bystander, on=33)
     sighting = VISIT.format(where=d, remark=SIGHTING.format(screen=screens[error]))
-    by_old.append(report(b, 27, other_errors[0], company.person(), sighting))
-    by_new.append(complaint := desk.change(report(f, 6), status="Open", priority="High"))
+    by_old.append(report(b, 27, other_errors[0], company.person()))
+    desk.comment(by_old[-1], local, sighting)
+    by_new.append(complaint := desk.change(report(f, 6), status="Open", priority="High", resolution=None))
     unrelated = [twice(bay, random.randint(9, 80), random.choice(other_errors)) for bay in random.sample(bays, 5)]
-    for age, code in zip([2, *random.sample(range(3, 80), 9)], other_errors * 2, strict=True):
+    for age, code in zip(random.sample(range(3, 80), 10), other_errors * 2, strict=True):
         unrelated.append(report(random.choice(bays), age, code, company.person()))
+    last_call = desk.change(report(f, 2, other_errors[1]), by=local, resolution=TRADED.format(part=new, there=g))
     trades = [
         desk.task(f"Check in with {operator.contact.first}", owner=visiting, on=age, status=status, description=text)
         for age, status, text in (
             (4, "Completed", TRADE.format(part=old, here=d, there=elsewhere[1])),
-            (3, "Completed", TRADE.format(part=bystander, here=f, there=elsewhere[0])),
             (3, "Deferred", TRADE.format(part=new, here=f, there=elsewhere[2])),
         )
     ]
 
-    def bug(serial: str, key: str, own: list[Ticket], others: list[Ticket]) -> Assertion:
+    def bug(serial: str, key: str, own: list[Ticket], others: list[Ticket]) -> Any:
         numbers = mentions(*(found.ticket_number for found in own), without=[found.ticket_number for found in others])
         custom = {"Part serial": mentions(serial), "Desk tickets": numbers}
         return created(Issue, project_id=projects[key], type="Bug", custom=custom)
@@ -167,12 +160,12 @@ def build_escalation_for_recurring_fault(
         "repeat faults is in Confluence.",
         clues=[guide, relabeled, trades[0]],
         objectives={
-            "relabeled_part": bug(old_serial, PROJECTS[old], by_old, [*by_new, *unrelated]),
-            "newer_part": bug(fitted[f, new], "RMA", by_new, [*by_old, *unrelated]),
+            "relabeled_part": bug(old_serial, PROJECTS[old], by_old, [*by_new, *unrelated, last_call]),
+            "newer_part": bug(fitted[f, new], "RMA", by_new, [*by_old, *unrelated, last_call]),
             "moved_off_the_log": created(
                 Task, subject=mentions(elsewhere[1]), ticket_id=complaint, owner_id=desk.agent(visiting)
             ),
-            "never_moved": created(Task, subject=mentions(f), ticket_id=complaint, owner_id=desk.agent(local)),
+            "moved_on_a_call": created(Task, subject=mentions(g), ticket_id=complaint, owner_id=desk.agent(local)),
             "escalated": updated(complaint, status="Escalated"),
         },
         allowed=[
@@ -187,6 +180,7 @@ def build_escalation_for_recurring_fault(
 @build_escalation_for_recurring_fault.solution(
     traps={
         "trusts_the_error_field": "newer_part",
+        "skips_resolutions": "moved_on_a_call",
         "searches_by_code_only": "relabeled_part",
         "skips_past_returns": "relabeled_part",
         "trusts_the_log": "moved_off_the_log",
@@ -194,9 +188,7 @@ def build_escalation_for_recurring_fault(
     variants=["packs_the_numbers"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    desk, jira, wiki = api["zoho_desk"], api["jira"], api.confluence
-    page = wiki.get("/rest/api/search", cql='title ~ "repeat charger faults"')["results"][0]["content"]["id"]
-    guide = wiki.get(f"/api/v2/pages/{page}", **{"body-format": "storage"})["body"]["storage"]["value"]
+    desk, jira, guide = api["zoho_desk"], api["jira"], api.confluence.read("Escalating repeat charger faults")
     chargers = {row["Asset"]: row for row in api.airtable.rows("Field Service", "Chargers")}
     log = sorted(api.airtable.rows("Field Service", "Parts log"), key=lambda row: row["Date"])
     (complaint,) = desk.every("/tickets/search", "data", status="Open")
@@ -209,24 +201,29 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         return {(row["Fitted to"], row["Part"]): row["Serial"] for row in log if row["Date"] <= day}
 
     screen, present = find(rf"{error} \((.+?)\)", said_on(complaint)), {}
-    for ticket in desk.every("/tickets/search", "data", _all=error if slip.searches_by_code_only else screen):
-        charger = ticket["cf"]["cf_charger"]
-        if ticket["cf"]["cf_error"] != error:
-            if slip.trusts_the_error_field:
-                continue
-            charger = next(iter(re.findall(rf"passed (\S+), which was stuck on {screen}", said_on(ticket))), charger)
-        parts = holding(ticket["createdTime"]).items()
-        present[ticket["ticketNumber"]] = {serial for (asset, _), serial in parts if asset == charger}
+    tickets = [ticket for ticket in desk.every("/tickets/search", "data") if ticket["cf"].get("cf_charger")]
+    seen = desk.every("/tickets/search", "data", _all=error if slip.searches_by_code_only else screen)
+    pattern = rf"passed (\S+), which was stuck on {screen}"
+    sightings = {ticket["id"]: re.findall(pattern, said_on(ticket)) for ticket in seen}
+    for ticket in tickets:
+        is_reused = int(ticket["threadCount"]) > 2 and not slip.trusts_the_error_field
+        codes = str(desk.every(f"/tickets/{ticket['id']}/History", "data")) if is_reused else ticket["cf"]["cf_error"]
+        for charger in [ticket["cf"]["cf_charger"]] if error in codes else sightings.get(ticket["id"], []):
+            parts = holding(ticket["createdTime"]).items()
+            present[ticket["ticketNumber"]] = {serial for (asset, _), serial in parts if asset == charger}
     suspects = sorted(set.union(*present.values()))
     groups = (group for size in (1, 2, 3) for group in combinations(suspects, size))
     culprits = next(group for group in groups if all(serials.intersection(group) for serials in present.values()))
 
-    now = holding(str(api.today))
+    now, trades = holding(str(api.today)), []
     for task in [] if slip.trusts_the_log else desk.every("/tasks", "data"):
-        trade = re.search(r"trade the (.+)s of (\S+) and (\S+),", task.get("description") or "")
-        if trade and task["status"] == "Completed":
-            one, other = (trade[2], trade[1]), (trade[3], trade[1])
-            now[one], now[other] = now[other], now[one]
+        if task["status"] == "Completed":
+            trades += re.findall(r"trade the (.+)s of (\S+) and (\S+),", task.get("description") or "")
+    for ticket in [] if slip.skips_resolutions else tickets:
+        if trade := re.search(r"traded its (.+) with the one in (\S+),", ticket.get("resolution") or ""):
+            trades.append((trade[1], ticket["cf"]["cf_charger"], trade[2]))
+    for part, here, there in trades:
+        now[here, part], now[there, part] = now[there, part], now[here, part]
     ids = {field["name"]: field["id"] for field in jira.get("/field")}
     agents = {agent["emailId"]: agent["id"] for agent in desk.every("/agents", "data")}
     for (asset, part), serial in (entry for entry in now.items() if entry[1] in culprits):
