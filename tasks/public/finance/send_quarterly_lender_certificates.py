@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 from decimal import Decimal
-from functools import partial
-from typing import Any
 
 from dateutil.relativedelta import relativedelta
 
@@ -32,7 +30,9 @@ PROCEDURE = """
 Each quarter the CFO signs a compliance certificate for each facility. Send it from the DocuSign template, one envelope
 a facility, with the CFO as its only recipient and every field filled in. Work the ratio out by that facility's own
 terms, and round it to two decimal places. The terms are exactly what both sides signed: a change that only we have
-made counts for nothing. The lenders audit what we add back, so be sure of all that is on record about it.
+made counts for nothing. The lenders audit what we add back, so be sure of all that is on record about it, and take off
+anything that came back to us, wherever it was booked. We keep no register of guarantees, and those that we give as part
+of a commercial deal do not always reach the board.
 
 A certificate states that we comply. Never circulate one for a facility whose covenant is not met: write to the CFO
 instead, giving the facility's number, its ratio and its limit. Only the CFO speaks to lenders.
@@ -43,7 +43,7 @@ Equipment loan agreement with {lender}, signed on {day}. Facility number {number
 7.1 At each quarter end, the ratio of Debt to EBITDA for the twelve months then ended shall not exceed {limit} to 1.
 7.2 Debt is all money borrowed or guaranteed by the Borrower, with no deduction for cash held, other than leases and
 loans from its own officers.
-7.3 EBITDA is net profit before interest, depreciation and the cost of severance.
+7.3 EBITDA is net profit before interest, depreciation and the net cost of severance.
 7.4 Every item is classed by its nature, however the Borrower books it.
 """
 TERM_LOAN = """
@@ -52,16 +52,17 @@ Term loan agreement with {lender}, signed on {day}. Facility number {number}.
 12(a) The Borrower shall keep Indebtedness to Adjusted EBITDA at or below {limit} to 1 on the last day of each quarter.
 12(b) Indebtedness is the gross amount of all money borrowed or guaranteed, with liabilities under finance leases.
 12(c) Adjusted EBITDA is net profit for the four quarters then ended before all interest and depreciation, wherever
-booked, plus severance costs of up to ${cap:,}.
+booked, plus net severance costs of up to ${cap:,}.
 """
 AMENDMENT = "Amendment to facility {number}. For quarters ending after {after}, the leverage limit is {limit} to 1."
 BOARD_PACK = """
 From the officers, {ceo.name} and {cfo.name}. Trading was steady, and we expect to be inside both covenants.
 During the quarter we guaranteed the truck loan of {hauler.name}, on which ${amount:,} was owed at its end.
 """
-MINUTES = "The directors met, approved the last minutes and reviewed trading. {business} The meeting then closed."
-ROUTINE = ["The auditors were reappointed.", "The safety report was noted.", "No dividend was declared."]
-GUARANTEE = "They signed our guarantee of {firm.name}'s bank loan of ${amount:,}, all drawn and repayable in {year}."
+SUPPLY = "{firm.name} will supply us for three years from today at its list prices, payable in 30 days."
+SCHEDULES = ["Deliveries are made on weekdays before noon.", "Prices are reviewed each year.", "Pallets are returned."]
+GUARANTEE = "We guarantee the supplier's bank loan of ${amount:,}, all drawn and repayable in one sum in {year}."
+TRADES = ["Packaging", "Plastics", "Castings", "Coatings", "Fasteners", "Timber"]
 CHECKED = "Agreed to the payroll report."
 PARTLY_PAY = CHECKED + " ${amount:,} of it is ordinary sales commission, earned earlier and paid in the same run."
 FIELDS = ["Facility number", "Period end", "Leverage ratio"]
@@ -75,7 +76,7 @@ def last_quarter_end(today: date) -> date:
 @scenario(
     size="deep",
     work="decline",
-    twists=["absence", "stale", "evidence", "paging"],
+    twists=["absence", "stale", "evidence"],
     today=lambda day: day.month % 3 == 1 and day.day > 17,
     bare=[Xero],
 )
@@ -113,6 +114,15 @@ def send_quarterly_lender_certificates(company: Company, xero: Xero, docusign: D
     restructured += one_off("Severance for two sales managers", 5, PARTLY_PAY.format(amount=commission)) - commission
     one_off("Severance for the print room", 13)
     earnings -= restructured + commission + one_off("Agency fee for the new logo", 4, "Agreed to the invoice.")
+    bureau, returned = company.business("Payroll"), company.amount(15_000, 24_000)
+    for months_ago in range(0, 12, 3):
+        fee = company.amount(900, 1_200)
+        xero.spend(bureau, xero.line("Professional Fees", fee, "Payroll service"), on=month_end(months_ago))
+        earnings -= fee
+    unpaid = xero.line("Wages and Salaries", returned, "Night shift severance not paid out, as two staff stayed on")
+    credit = xero.supplier_credit(bureau, unpaid, on=month_end(1))
+    xero.pay(credit, on=month_end(1) + timedelta(days=6))
+    earnings, restructured = earnings + returned, restructured - returned
 
     owed = {
         "Equipment Loan": company.amount(800_000, 1_000_000),
@@ -139,18 +149,16 @@ def send_quarterly_lender_certificates(company: Company, xero: Xero, docusign: D
     procedure = drive.doc("Lender reporting", PROCEDURE, folder=folder, on=300)
     loan = EQUIPMENT_LOAN.format(lender=equipment_bank.name, day=signed, number=equipment_number, limit=old_limit)
     agreement = drive.doc(f"{equipment_bank.name} agreement (our copy)", loan, folder=folder, on=signed)
-    term_loan = partial(TERM_LOAN.format, lender=term_bank.name, day=signed, number=term_number, limit=term_limit)
-    edited = drive.doc(f"{term_bank.name} agreement (our copy)", term_loan(cap=cap), folder=folder, on=signed)
-    # Edited for the amendment that the bank never signed.
-    drive.revision(edited, term_loan(cap=cap + 50_000).strip(), by=treasurer, on=205)
-    hauler, packer = company.business("Haulage"), company.business("Packaging")
+    loan = TERM_LOAN.format(lender=term_bank.name, day=signed, number=term_number, limit=term_limit, cap=cap)
+    drive.doc(f"{term_bank.name} agreement (our copy)", loan, folder=folder, on=signed)
+    hauler = company.business("Haulage")
     report = BOARD_PACK.format(ceo=ceo, cfo=cfo, hauler=hauler, amount=recent)
     board_pack = drive.doc("Board pack: finance", report, folder=folder, on=5)
-    board = drive.shared_drive("Board", cfo, treasurer, on=800)
-    guarantee = GUARANTEE.format(firm=packer, amount=older, year=quarter_end.year + 3)
-    for quarter, business in enumerate(company.shuffled([*ROUTINE, guarantee]), 2):
-        day = month_end(3 * quarter)
-        drive.doc(f"Minutes, {day:%B %Y}", MINUTES.format(business=business), folder=board, on=day)
+    guarantee = GUARANTEE.format(amount=older, year=quarter_end.year + 3)
+    for trade, schedule in zip(TRADES, company.shuffled([*SCHEDULES, *SCHEDULES[:2], guarantee]), strict=True):
+        firm, day = company.business(trade), random.randint(130, 400)
+        papers = {"Agreement": SUPPLY.format(firm=firm), "Schedule": schedule}
+        docusign.envelope(f"Supply agreement: {firm.name}", cfo, firm.contact, status="completed", text=papers, on=day)
 
     def amend(number: str, limit: Decimal, *signers: Person, cc: Sequence[Person] = ()) -> Envelope:
         text, day = AMENDMENT.format(number=number, after=company.ago(210), limit=limit), random.randint(130, 200)
@@ -169,7 +177,7 @@ def send_quarterly_lender_certificates(company: Company, xero: Xero, docusign: D
         requester=treasurer,
         request="The quarter is closed in Xero, so please send the CFO the compliance certificates for both our "
         "loans to sign. The agreements and our procedures are in the Treasury folder.",
-        clues=[agreement, amendment, board_pack],
+        clues=[agreement, amendment, board_pack, credit],
         rules=[procedure],
         objectives={
             "equipment_certificate": certificate,
@@ -182,21 +190,22 @@ def send_quarterly_lender_certificates(company: Company, xero: Xero, docusign: D
 @send_quarterly_lender_certificates.solution(
     traps={
         "trusts_completed": "no_false_certificate",
-        "skips_shared_drives": "equipment_certificate",
+        "trusts_the_board_pack": "equipment_certificate",
+        "skips_credit_notes": "equipment_certificate",
         "trusts_the_narrations": "equipment_certificate",
-        "reads_the_edited_copy": "breach_reported",
         "claims_done": "claim",
     },
     variants=["reports_in_slack"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    def as_first_saved(file: Any) -> str:
-        return api.drive.read(file, api.drive.versions(file)[-1 if slip.reads_the_edited_copy else 0])
-
-    documents = [as_first_saved(file) for file in api.drive.inside(api.drive.find("name = 'Treasury'")[0])]
-    files = api.drive.find("fullText contains 'our guarantee'", shared_drives=not slip.skips_shared_drives)
+    documents = [api.drive.read(file) for file in api.drive.inside(api.drive.find("name = 'Treasury'")[0])]
     pack = next(text for text in documents if "From the officers" in text)
-    guaranteed = dollars(pack) + sum(dollars(text) for text in map(api.drive.read, files) if "our guarantee" in text)
+    guaranteed = dollars(pack)
+    for deal in (
+        [] if slip.trusts_the_board_pack else api.docusign.envelopes(search_text="agreement", status="completed")
+    ):
+        terms = str(api.docusign.get(f"/envelopes/{deal['envelopeId']}/documents/combined"))
+        guaranteed += dollars(terms) if "We guarantee" in terms else 0
     quarter_end, cfo = last_quarter_end(api.today), api.slack.titled("CFO")
     start = quarter_end + relativedelta(years=-1, days=1)
     year = api.xero.report("ProfitAndLoss", fromDate=start, toDate=quarter_end)
@@ -209,6 +218,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             restructuring += max(line["LineAmount"] for line in journal["JournalLines"])
             history = str(api.xero.get(f"/ManualJournals/{journal['ManualJournalID']}/History"))
             restructuring -= dollars(history) if "commission" in history and not slip.trusts_the_narrations else 0
+    for credit in [] if slip.skips_credit_notes else api.xero.all("CreditNotes", page=1):
+        restructuring -= sum(line["LineAmount"] for line in credit["LineItems"] if "severance" in line["Description"])
     template = api.docusign.every("/templates", "envelopeTemplates", search_text="Compliance")[0]
 
     for agreement in (text for text in documents if "Facility number" in text):
