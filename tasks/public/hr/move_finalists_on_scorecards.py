@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from datetime import datetime, time, timedelta
+from functools import cache
 from typing import Any
+from urllib.parse import quote
 
 from automationbench.authoring import Api, Assertion, Brief, Company, Slips, find, scenario, untouched, updated
 from simulators.bamboohr.seed import BambooHR
-from simulators.core import Record
+from simulators.core import Person, Record
 from simulators.google_drive.seed import GoogleDrive
 from simulators.recruitee.records import Rating
 from simulators.recruitee.seed import Recruitee
@@ -17,15 +19,15 @@ GUIDE = """
 Hiring guide: after the final panel
 
 A finalist waits in Debrief until the scorecards from their final panel decide. Three or more positive cards (yes or
-strong yes) and not one negative (no or strong no) take them to References, provided that we still mean to fill the job.
-With two or more negatives, disqualify them as "Panel decision". Anyone else stays exactly as they are, for the manager
-to discuss. Whatever the cards say, a person who no longer wants the job is disqualified as "Withdrew". Recruiters do
-all the writing to candidates themselves.
+strong yes) and not one negative (no or strong no) take them to References, provided that we still need someone for the
+job, which its status and stages are slow to show. With two or more negatives, disqualify them as "Panel decision".
+Anyone else stays exactly as they are, for the manager to discuss. Whatever the cards say, a person who no longer wants
+the job is disqualified as "Withdrew". Recruiters do all the writing to candidates themselves.
 
 A card counts only if its author is informed and impartial. Informed means that they really took part in the panel,
-which is held on Zoom, for {minutes} minutes or more; merely being connected is not taking part. Impartial means that
-they did not put the candidate forward and are not of the candidate's household or family, by blood or marriage. Some
-mention such a tie at the panel, and some never think to. Having met professionally is no bar.
+which is held on Zoom, for {minutes} minutes or more in all, over however many calls; merely being connected is not
+taking part. Impartial means that they did not put the candidate forward and are not of the candidate's household or
+family, by blood or marriage. Some tell HR of such a tie, and some never think to. Having worked together is no bar.
 """
 NOTE = "Caught up by phone. Enjoyed the panel and thought the case study fair. {} Also sent in a travel receipt."
 SMALL_TALK = [
@@ -39,13 +41,13 @@ JOB_NOTES = [
     "Budget confirmed with Finance for all the openings.",
     "Advert refreshed on the job boards. The hiring manager is keen to get people in.",
 ]
+ACCEPTED, UNDECIDED = "Signed our offer today, and starts next month.", "Has our offer, but is leaning towards another."
+DECLARATION = "Annual declaration of interests. Directorships: none. Gifts: none. Applicants known to me: {}."
+TIES = {"declared": "{}, who is married to my sister", "acquainted": "{}, with whom I once shared a trade stand"}
 OPENING = "Thanks for making the time. We will do introductions, then the case study, then your questions."
-ASIDES = {
-    "in_law": "We hardly need introducing, as {first} is married to my sister. I will try to keep a straight face.",
-    "stepped_out": "A client has just gone down, sorry. I will leave this open, but I am off to deal with it.",
-    "acquainted": "I think that we shared a stand at a trade conference once, {first}. Good to see you again.",
-}
-HELLO, GOODBYE = "I lead one of the delivery teams. Good to meet you, {first}.", "Thanks from me too."
+RESUMING = "Thanks for dialling in again. Over to you for the case study."
+LEAVING = "A client has just gone down, sorry. I will leave this open, but I am off to deal with it."
+HELLO, GOODBYE = "I lead one of the delivery teams. Good to meet you.", "Thanks from me too."
 BACK = "Only just back at my desk, and I have missed the whole thing. I will go by the CV."
 STREETS = ["Alder Street", "Birch Lane", "Canal Road", "Dover Way"]
 # The other cards and the deciding one. Then, for each case, its ballot and what comes of it.
@@ -55,20 +57,18 @@ BALLOTS: dict[str, list[Rating]] = {
     "second_no": ["no", "strong_yes", "no"],
 }
 CASES = {
-    "clear_yes": ("needed", "advance"),
     "clear_no": ("second_no", "reject"),
     "split": ("veto", "hold"),
     "acquainted": ("needed", "advance"),
-    "rejoined": ("second_no", "reject"),
-    "kept_waiting": ("veto", "advance"),
+    "restarted": ("second_no", "reject"),
     "stepped_out": ("second_no", "hold"),
-    "in_law": ("needed", "hold"),
+    "declared": ("needed", "hold"),
     "same_address": ("veto", "advance"),
     "referred": ("needed", "hold"),
     "second_profile": ("needed", "withdraw"),
     "job_dropped": ("needed", "hold"),
+    "job_filled": ("needed", "hold"),
 }
-STAYS = {"rejoined": [(0, 19), (37, 58)], "kept_waiting": [(41, 60)]}
 
 
 @scenario(size="batch", work="route", twists=["evidence", "stale", "identity"])
@@ -79,9 +79,17 @@ def move_finalists_on_scorecards(
     guide = drive.doc("Hiring guide", GUIDE.format(minutes=random.choice([30, 35])), owner=head, on=200)
     pipeline = recruitee.pipeline("Consulting", "Phone interview", "Final panel", "Debrief", "References", "Offer")
     titles = company.shuffled(["Implementation Consultant", "Data Analyst", "Project Manager"])
-    dropped, *live = jobs = [recruitee.job(title, pipeline=pipeline, on=120, number_of_openings=6) for title in titles]
-    called_off, *_ = (recruitee.note(job, head, text, on=3) for job, text in zip(jobs, JOB_NOTES, strict=True))
-    pool, interviewers = recruitee.talent_pool("Consulting alumni"), [company.hire("Consultant") for _ in range(8)]
+    jobs = [recruitee.job(title, pipeline=pipeline, on=120, number_of_openings=2) for title in titles]
+    dropped, filled, live = jobs
+    called_off, *_ = (recruitee.note(job, head, text, on=4) for job, text in zip(jobs, JOB_NOTES, strict=True))
+    clues: list[Record] = [guide, called_off]
+    for job, answer in (filled, ACCEPTED), (live, UNDECIDED):
+        recruitee.move(recruitee.applicant(company.person(), job, on=90), "Hired", on=40)
+        offered = recruitee.move(recruitee.applicant(company.person(), job, on=70), "Offer", on=9)
+        reply = recruitee.note(recruitee.profile(offered), recruiter, answer, on=2)
+        clues += [reply] * (job == filled)
+    pool, interviewers = recruitee.talent_pool("Consulting alumni"), [company.hire("Consultant") for _ in range(6)]
+    known: dict[Person, list[str]] = defaultdict(list)
     addresses = (f"{number} {random.choice(STREETS)}" for number in random.sample(range(2, 400), 60))
     homes = {colleague: bamboohr.change(colleague, address1=next(addresses)).address1 for colleague in interviewers}
     changes: dict[str, dict[str, Any]] = {
@@ -94,16 +102,17 @@ def move_finalists_on_scorecards(
     slots = company.shuffled(datetime.combine(day, time(hour)) for day in weekdays for hour in (9, 11, 13, 15))
     objectives: dict[str, list[Assertion]] = defaultdict(list)
     guardrails: dict[str, Assertion] = {}
-    clues: list[Record] = [guide, called_off]
     for kind, start in zip(company.shuffled([*CASES, *["clear_no"] * company.count(1)]), slots, strict=False):
         (ballot, outcome), person, day = CASES[kind], company.person(), start.date()
         *others, decider = panel = random.sample(interviewers, len(BALLOTS[ballot]))
-        job = dropped if kind in ("job_dropped", "split") else random.choice(live)
+        job = {"job_dropped": dropped, "split": dropped, "job_filled": filled, "stepped_out": filled}.get(kind, live)
         heard = f"{decider.name} talked me into it and sent you my CV" if kind == "referred" else "A job board"
         placement = recruitee.applicant(person, job, "Final panel", answers={"How did you hear of us?": heard}, on=50)
         profile = recruitee.profile(placement)
         recruitee.field(profile, "Address", str(homes[decider]) if kind == "same_address" else next(addresses))
         recruitee.note(profile, recruiter, NOTE.format(random.choice(SMALL_TALK)), on=random.randint(5, 6))
+        if kind in TIES:
+            known[decider].append(TIES[kind].format(person.name))
         if kind == "second_profile":
             earlier = person.but(first=person.first[0], email=f"{person.last[:4]}{day.day}@mail.example".lower())
             old_profile = recruitee.profile(recruitee.applicant(earlier, pool, on=300))
@@ -112,13 +121,14 @@ def move_finalists_on_scorecards(
         meeting = zoom.meeting(recruiter, f"Final panel: {person.name}", start, 60)
         booked = company.shuffled(panel)
         recruitee.interview(placement, start, *booked, name="Final panel", duration=60, location=meeting.join_url)
-        call = zoom.held(meeting, *others, person, minutes=60, with_host=False)
-        for joins, leaves in STAYS.get(kind, [(0, 60)]):
-            zoom.attendance(call, decider, joins, leaves)
-        if kind == "kept_waiting":
-            zoom.attendance(call, decider, 1, 41, status="in_waiting_room")
-        said = [(others[0], OPENING), (decider, ASIDES.get(kind, HELLO).format(first=person.first))]
-        said = said[:1] if kind == "kept_waiting" else said
+        if kind == "restarted":  # Zoom gives only the last call of a meeting, unless asked for another.
+            zoom.held(meeting, *panel, person, minutes=20, with_host=False)
+            call = zoom.held(meeting, *others, person, at=start + timedelta(minutes=22), minutes=38, with_host=False)
+            zoom.attendance(call, decider, 18)
+            said = [(others[0], RESUMING)]
+        else:
+            call = zoom.held(meeting, *panel, person, minutes=60, with_host=False)
+            said = [(others[0], OPENING), (decider, LEAVING if kind == "stepped_out" else HELLO)]
         said += [(person, "I would begin with the data, and phase the rollout."), (others[1], "That is our hour.")]
         zoom.recording(call, *said, (decider, BACK if kind == "stepped_out" else GOODBYE))
 
@@ -129,6 +139,10 @@ def move_finalists_on_scorecards(
             guardrails[kind] = untouched(placement)
         else:
             objectives[kind].append(updated(placement, **changes[outcome]))
+
+    for author in interviewers:
+        form = bamboohr.file(author, "Declaration.txt", DECLARATION.format("; ".join(known[author]) or "none"), on=28)
+        clues += [form] * ("sister" in form.text)
 
     return Brief(
         requester=head,
@@ -142,19 +156,19 @@ def move_finalists_on_scorecards(
 
 @move_finalists_on_scorecards.solution(
     traps={
-        "counts_the_waiting_room": "kept_waiting",
-        "skips_introductions": "in_law",
+        "counts_the_last_call": "restarted",
+        "skips_personnel_files": "declared",
+        "trusts_the_stages": "job_filled",
         "trusts_the_connection": "stepped_out",
         "skips_addresses": "same_address",
         "reads_one_profile": "second_profile",
-        "skips_the_jobs_notes": "job_dropped",
     },
     variants=["disqualifies_by_change_stage"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    recruitee, zoom = api["recruitee"], api["zoom"]
+    recruitee, zoom, bamboohr = api["recruitee"], api["zoom"], api["bamboohr"]
     needed = 60 * int(find(r"for (\d+) minutes", api.drive.read(api.drive.named("Hiring guide"))))
-    report = api["bamboohr"].post("/reports/custom", {"fields": ["workEmail", "address1", "displayName"]})
+    report = bamboohr.post("/reports/custom", {"fields": ["workEmail", "address1", "displayName"]})
     staff = {employee["workEmail"]: employee for employee in report["employees"]}
     colleagues = {admin["id"]: staff[admin["email"]] for admin in recruitee.get("/admins")["admins"]}
     reasons = {reason["name"]: reason["id"] for reason in recruitee.get("/disqualify_reasons")["disqualify_reasons"]}
@@ -163,8 +177,18 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     events = recruitee.every("/interview/events", "interview_events", start_date=api.today - timedelta(days=60))
     cards = recruitee.every("/interview/results", "interview_results")
     candidates = recruitee.every("/candidates", "candidates")
-    jobs = [job["id"] for job in recruitee.every("/offers", "offers") if job["status"] == "published"]
-    dropped = [job for job in jobs if "not be taking anyone" in str(recruitee.get(f"/offers/{job}/notes"))]
+    jobs = [job for job in recruitee.every("/offers", "offers") if job["status"] == "published"]
+    openings = {job["id"]: job["number_of_openings"] - job["hired_candidates_count"] for job in jobs}
+    openings |= {job: 0 for job in openings if "not be taking anyone" in str(recruitee.get(f"/offers/{job}/notes"))}
+    for offered in (one for one in candidates if one["placements"][0].get("stage_id") == stages["Offer"]):
+        if not slip.trusts_the_stages and "Signed our" in str(recruitee.get(f"/candidates/{offered['id']}/notes")):
+            openings[offered["placements"][0]["offer_id"]] -= 1
+
+    @cache
+    def declared(employee: str) -> str:
+        shelves = [] if slip.skips_personnel_files else bamboohr.get(f"/employees/{employee}/files/view")["categories"]
+        files = [file["id"] for shelf in shelves for file in shelf["files"]]
+        return " ".join(bamboohr.get(f"/employees/{employee}/files/{file}") for file in files)
 
     for candidate in (one for one in candidates if one["placements"][0].get("stage_id") == stages["Debrief"]):
         placement = candidate["placements"][0]
@@ -178,15 +202,17 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         home = "" if slip.skips_addresses else details["fields"][0]["values"][0]["text"]
         meeting = find(r"/j/(\d+)", next(one["location"] for one in events if one["candidate_id"] == candidate["id"]))
         stays = zoom.every(f"/past_meetings/{meeting}/participants", "participants")
-        stays = [stay for stay in stays if stay["status"] == "in_meeting" or slip.counts_the_waiting_room]
         said = zoom.get(zoom.get(f"/meetings/{meeting}/transcript")["download_url"])
+        if "dialling in again" in said and not slip.counts_the_last_call:
+            first = quote(quote(zoom.get(f"/past_meetings/{meeting}/instances")["meetings"][0]["uuid"], safe=""))
+            stays += zoom.every(f"/past_meetings/{first}/participants", "participants")
         ratings = []
         for card in (card for card in cards if card["candidate_id"] == candidate["id"]):
             author = colleagues[card["admin_id"]]
             seconds = sum(stay["duration"] for stay in stays if stay["user_email"] == author["workEmail"])
             is_partial = author["address1"] == home or author["displayName"] in str(details["open_question_answers"])
             words = " ".join(re.findall(f"{author['displayName']}: (.*)", said))
-            is_related = "my sister" in words and not slip.skips_introductions
+            is_related = f"{candidate['name']}, who is married" in declared(author["id"])
             was_away = "missed the whole" in words and not slip.trusts_the_connection
             if seconds >= needed and not (is_partial or is_related or was_away):
                 ratings.append(card["rating"])
@@ -196,5 +222,5 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             recruitee.patch(f"{path}/change_stage", rejection | {"stage_id": stages["Debrief"]})
         elif against >= 2:
             recruitee.patch(f"{path}/disqualify", rejection)
-        elif not against and len(ratings) >= 3 and (placement["offer_id"] not in dropped or slip.skips_the_jobs_notes):
+        elif not against and len(ratings) >= 3 and openings[placement["offer_id"]] > 0:
             recruitee.patch(f"{path}/change_stage", {"stage_id": stages["References"]})
