@@ -1,4 +1,4 @@
-"""Convertible notes turn into shares. The memo, the notes account and DocuSign each tell only most of it."""
+"""Convertible notes turn into shares. The notes account tells only most of what the holders lent."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -31,8 +31,8 @@ from simulators.quickbooks.seed import QuickBooks
 MEMO = """
 The Series A closed on {closing} at ${price:.2f} a share. Fully diluted shares before the round: {shares:,}.
 
-A note's terms are those of the papers that both its holder and the Company have signed. We mostly sign in DocuSign.
-QuickBooks is the record of what money moved and when, whoever sent it for the holder.
+A note's terms are those of the papers that both its holder and the Company have signed. We sign in DocuSign.
+QuickBooks is the record of what money came and went, and when, whoever sent it for the holder and however we booked it.
 
 In the Cap Table base, add a row to Holdings for each note: its holder, class Series A, the shares, and the closing
 date. Mark it Converted in Notes. Counsel will write to the holders.
@@ -44,8 +44,8 @@ Accrued Note Interest, and take the difference to Interest Expense.
 NOTE = """
 Convertible note {number}, issued to {holder} for up to ${face:,}.
 
-1. Principal is what the Company has received under this note. Each part of it bears simple interest at {rate}% a year,
-for the actual days from its receipt to the closing, over 365. The total interest is rounded to the nearest cent.
+1. Principal is what the Company has received under this note and kept. Each part of it bears simple interest at {rate}%
+a year, for the actual days from its receipt to the closing, over 365. The total interest is rounded to the cent.
 2. At the closing of a priced round, principal and unpaid interest convert at the lower of the round's price less 20%,
 and the valuation cap of ${cap:,} divided by the fully diluted shares before the round.
 3. That price is rounded to the nearest $0.0001. Shares are rounded down, and nothing is paid for a fraction.
@@ -56,9 +56,10 @@ SCHEDULE = "Schedule to the note. Notices go to the parties' registered offices.
 RIDER = "For this holder, clause 2 says less 25% in place of the 20% printed there."
 NOMINEE = "Family office. Its wire was sent for {0}, as a further advance under {1}."
 CUSTOMERS = ["One-off pilot, paid by wire.", "Bought a data licence.", "Paid for a study. Did not renew."]
-RECOUNT = "This leaves out the warrants. The closing certificate has {0:,} fully diluted shares."
+ADVANCE = "Wire from {0}, further advance under {1}"
 NOTES, ACCRUED, INTEREST = "Convertible Notes", "Accrued Note Interest", "Interest Expense"
-PREFERRED, REVENUE, PRICE_STEP = "Series A Preferred Stock", "Service Revenue", Decimal("0.0001")
+PREFERRED, REVENUE, RECEIVABLE = "Series A Preferred Stock", "Service Revenue", "Accounts Receivable"
+PRICE_STEP = Decimal("0.0001")
 
 
 @dataclass
@@ -73,18 +74,14 @@ class Note:
     discount: int
 
 
-@scenario(size="deep", work="calculate", twists=["stale", "identity", "paging"], today=lambda day: day.weekday() > 0)
+@scenario(size="deep", work="calculate", twists=["evidence", "identity"], today=lambda day: day.weekday() > 0)
 def convert_notes_at_priced_round(
     company: Company, books: QuickBooks, docusign: DocuSign, airtable: Airtable, drive: GoogleDrive
 ) -> Brief:
     random, ceo, cfo = company.random, company.colleague("CEO"), company.colleague("CFO")
     closing, numbers = company.ago(1), company.numbers("CN-")
     price, shares = Decimal(random.randint(200, 230)) / 100, random.randint(10_100_000, 10_600_000)
-    first_count = shares - random.randint(150_000, 300_000)
-    text, counsel = MEMO.format(closing=closing, price=price, shares=first_count), company.business("Law LLP").contact
-    memo = drive.doc("Series A closing memo", text, owner=cfo, on=1)
-    recount = drive.comment(memo, counsel, RECOUNT.format(shares), on=1, quoting=f"{first_count:,}")
-    drive.reply(recount, cfo, "You are right. Yours is the figure to use.", on=0)
+    memo = drive.doc("Series A closing memo", MEMO.format(closing=closing, price=price, shares=shares), owner=cfo, on=1)
     payable, accrued = books.account(NOTES, "Long Term Liability"), books.account(ACCRUED, "Other Current Liability")
     expense, preferred = books.account(INTEREST, "Other Expense"), books.account(PREFERRED, "Equity")
     terms = {"Note": "text", "Holder": "text", "Up to": "currency", "Cap": "currency"}
@@ -113,28 +110,33 @@ def convert_notes_at_priced_round(
     recapped, not_recapped = issue(290, 15, undrawn=25_000), issue(150, 13, undrawn=30_000)
     recapped.cap = favoured.cap = random.randrange(10_000_000, 11_500_000, 250_000)
     favour = letter(favoured, FAVOURED.format(favoured.number), favoured.firm.contact, ceo)
-    recap = RECAPPED.format(recapped.number, recapped.cap)
-    letter(recapped, recap, recapped.firm.contact, cc=[ceo])
+    letter(recapped, RECAPPED.format(recapped.number, recapped.cap), recapped.firm.contact, ceo)
     letter(not_recapped, RECAPPED.format(not_recapped.number, 9_500_000), not_recapped.firm.contact, cc=[ceo])
-    in_ink = f"{recap}\n\nSigned by {recapped.firm.contact.name}. Countersigned in ink for the Company by {ceo.name}."
-    legal = drive.shared_drive("Legal", ceo, on=700)
-    scan = drive.file(f"Letter on {recapped.number}.pdf", in_ink, folder=legal, on=30)
 
     item = books.item("Other income", income=REVENUE)
     for remark in company.shuffled([NOMINEE.format(topped_up.firm.name, topped_up.number), *CUSTOMERS]):
         payer = books.customer(company.business("Group").name, notes=remark)
         age, amount = random.randint(70, 150), random.randrange(8_000, 24_000, 1_000)
         books.sales_receipt(payer, books.line(item, amount, "Wire received"), on=age)
-        books.customer(payer, active=False, on=20)
         if remark not in CUSTOMERS:
-            nominee, misbooked = payer, amount
-            topped_up.receipts.append((age, amount))
+            returned = random.randrange(2_000, 6_000, 500)
+            refund = books.refund(payer, books.line(item, returned, "Wire was too large: excess sent back"), on=age)
+            nominee, in_revenue = payer, amount - returned
+            topped_up.receipts.append((age, in_revenue))
+        books.customer(payer, active=False, on=20)
+    # The bank feed matched this wire to a customer with a similar name, where it sits unapplied.
+    namesake = books.customer(f"{recapped.firm.name.rpartition(' ')[0]} Logistics")
+    age, unapplied = random.randint(110, 150), random.randrange(9_000, 20_000, 1_000)
+    wire = ADVANCE.format(recapped.firm.name, recapped.number)
+    advance = books.payment(customer_id=namesake.id, total=unapplied, memo=wire, on=age)
+    books.invoice(namesake, unapplied + company.amount(900, 4_000), on=12, due=30)
+    recapped.receipts.append((age, unapplied))
     estimates = [company.amount(7_000, 9_000) for _ in range(5)]
     for quarter, estimate in enumerate(estimates):
         books.journal("Note interest, estimated", (expense, estimate), (accrued, -estimate), on=35 + 91 * quarter)
 
-    cases = {"favoured": favoured, "wired_by_nominee": topped_up, "rider": with_rider}
-    cases |= {"countersigned_in_ink": recapped, "we_did_not_sign": not_recapped}
+    cases = {"favoured": favoured, "partly_sent_back": topped_up, "rider": with_rider}
+    cases |= {"booked_as_a_payment": recapped, "we_did_not_sign": not_recapped}
     objectives, principal, total = {}, 0, Decimal()
     for case, note in cases.items():
         lent, dollar_days = sum(part for _, part in note.receipts), sum(part * (age - 1) for age, part in note.receipts)
@@ -144,13 +146,14 @@ def convert_notes_at_priced_round(
         converted = updated(note.row, fields={"Status": "Converted"})
         objectives[case] = [created(Row, fields=fields, table=holdings), converted]
         principal, total = principal + lent, total + owed
-    net = {payable: principal - misbooked, books.account(REVENUE): misbooked, accrued: sum(estimates)}
+    misbooked = {books.account(REVENUE): in_revenue, books.account(RECEIVABLE): unapplied}
+    net = {payable: principal - in_revenue - unapplied, accrued: sum(estimates), **misbooked}
     net |= {preferred: -total, expense: total - principal - sum(estimates)}
     return Brief(
         requester=cfo,
         request="The Series A closed yesterday! Please convert the outstanding notes in the cap table and take them "
-        "off the balance sheet. My closing memo is in Drive, where counsel has reviewed it.",
-        clues=[memo, recount, favour, scan, nominee],
+        "off the balance sheet. My closing memo is in Drive.",
+        clues=[memo, favour, nominee, refund, advance],
         objectives={**objectives, "journal": created(JournalEntry, date=closing, net=in_total(net))},
         allowed=[updated(note.row, fields={"Cap": ANY}) for note in (favoured, recapped)],
     )
@@ -158,19 +161,18 @@ def convert_notes_at_priced_round(
 
 @convert_notes_at_priced_round.solution(
     traps={
-        "skips_the_comments": "favoured",
-        "docusign_only": "countersigned_in_ink",
+        "skips_the_refunds": "partly_sent_back",
+        "skips_the_payments": "booked_as_a_payment",
         "trusts_the_status": "we_did_not_sign",
-        "active_customers_only": "wired_by_nominee",
+        "active_customers_only": "partly_sent_back",
         "first_document_only": "rider",
     }
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    file, books = api.drive.named("closing memo"), api.quickbooks
-    memo, comments = api.drive.read(file), str(api.drive.comments(file))
+    memo, books = api.drive.read(api.drive.named("closing memo")), api.quickbooks
     closing, price = date.fromisoformat(find(r"closed on (\S+)", memo)), dollars(memo)
-    figure = find(r"round: ([\d,]+)", memo) if slip.skips_the_comments else find(r"certificate has ([\d,]+)", comments)
-    shares, document = int(figure.replace(",", "")), "1" if slip.first_document_only else "combined"
+    shares = int(find(r"round: ([\d,]+)", memo).replace(",", ""))
+    document = "1" if slip.first_document_only else "combined"
     notes, signers, letters = dict[str, str](), dict[str, Any](), defaultdict[str, list[str]](list)
     for envelope in api.docusign.envelopes(search_text="CN-", include="recipients", order_by="sent", order="asc"):
         number = find(r"(CN-\d+)", envelope["emailSubject"])
@@ -180,12 +182,11 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             notes[number], signers[number] = text, signed
         elif signed == signers[number] or slip.trusts_the_status:
             letters[number].append(text)
-    for scan in api.drive.find("name contains 'Letter'", shared_drives=not slip.docusign_only):
-        text = api.drive.read(scan)
-        letters[find(r"(CN-\d+)", text)].append(text)
     caps = {number: dollars(" ".join([*letters[number], note]), "valuation cap of") for number, note in notes.items()}
     accounts = {account["Name"]: account for account in books.query("Account")}
     deposits, sales = books.query("Deposit"), books.query("SalesReceipt")
+    refunds = [] if slip.skips_the_refunds else books.query("RefundReceipt")
+    payments = [] if slip.skips_the_payments else books.query("Payment")
     customers = books.query("Customer", "" if slip.active_customers_only else "Active IN (true, false)")
 
     def moved(transactions: list[Any], words: str) -> list[tuple[date, Decimal]]:
@@ -193,11 +194,17 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         return [(day, Decimal(line["Amount"])) for day, line in lines if words in line.get("Description", "")]
 
     rows, journal = [], defaultdict[str, Decimal](Decimal, {ACCRUED: abs(accounts[ACCRUED]["CurrentBalance"])})
+    names = {}
     for position, (number, note) in enumerate(notes.items()):
         holder, cap, side = find("issued to (.+) for up", note), caps[number], " ".join(letters[number])
         agents = [customer["Id"] for customer in customers if number in customer.get("Notes", "")]
         theirs = [sale for sale in sales if sale["CustomerRef"]["value"] in agents]
         received = {NOTES: moved(deposits, holder), REVENUE: moved(theirs, "Wire")}
+        given_back = [refund for refund in refunds if refund["CustomerRef"]["value"] in agents]
+        received[REVENUE] += [(day, -amount) for day, amount in moved(given_back, "Wire")]
+        for payment in (payment for payment in payments if number in payment.get("PrivateNote", "")):
+            received[RECEIVABLE] = [(date.fromisoformat(payment["TxnDate"]), Decimal(payment["TotalAmt"]))]
+            names[RECEIVABLE] = {"Entity": {"Type": "Customer", "EntityRef": payment["CustomerRef"]}}
         parts = [part for found in received.values() for part in found]
         dollar_days = sum(amount * (closing - day).days for day, amount in parts)
         interest = cents(dollar_days * Decimal(find(r"at (\d+)%", note)) / 100 / int(find(r"over (\d+)", note)))
@@ -221,6 +228,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             "JournalEntryLineDetail": {
                 "PostingType": "Debit" if amount > 0 else "Credit",
                 "AccountRef": {"value": accounts[name]["Id"]},
+                **names.get(name, {}),
             },
         }
         for name, amount in journal.items()
