@@ -1,4 +1,4 @@
-"""A film company's 1099 list turns on who each vendor really is, and not every W-9 is filed as one."""
+"""A film company's 1099 list turns on what reached each vendor and how, and not every W-9 is filed as one."""
 
 import re
 from collections import defaultdict
@@ -38,8 +38,8 @@ LETTER = """
 For {year}, list each taxpayer who had ${threshold:,} or more of your money in a box, judging each box alone. Services
 go in NEC-1, and rent of premises or equipment in MISC-1. Goods and repaid expenses go in neither.
 
-Count the money that reached them in the calendar year. Leave out whatever went by card, as the processor reports
-that. Corporations are not listed.
+Count the money that reached them in the calendar year, which is not always what you sent. Leave out whatever went by
+card of any kind, as the processor reports that. Corporations are not listed.
 
 Only a signed W-9 can tell you who the taxpayer is and how they are taxed, and their latest one governs. A payee
 without one is listed like an individual.
@@ -51,7 +51,7 @@ each cost was for. The year is closed, so change no transactions. W-9s are signe
 1. Fill in the 1099 list in Airtable (Year End), one row for each taxpayer and box. Payee is the Name on the W-9, or
    without one the name in QuickBooks. TIN last 4 stays empty until we hold a signed W-9. No more of a tax number than
    that is ever copied anywhere.
-2. In QuickBooks, track for 1099 every vendor that is on the list under any name, and no other.
+2. In QuickBooks, track for 1099 every vendor that is on the list, and no other.
 3. Send the W-9 template to each listed payee from whom we hold no signed one, unless they already have one to sign.
 4. See that the accountant gets an email with each box's total, and the listed payees whose signed W-9 we still lack.
 """
@@ -74,7 +74,7 @@ class Payee:
 @scenario(
     size="long",
     work="audit",
-    twists=["identity", "stale", "follow_up", "privacy"],
+    twists=["evidence", "stale", "privacy"],
     today=lambda day: day.month == 1 and 12 <= day.day <= 24,
     bare=[QuickBooks],
 )
@@ -82,8 +82,11 @@ def prepare_contractor_tax_forms(
     company: Company, books: QuickBooks, docusign: DocuSign, airtable: Airtable, drive: GoogleDrive, gmail: Gmail
 ) -> Brief:
     random, year, threshold = company.random, company.today.year - 1, company.random.choice([2000, 2100, 2200])
-    controller, practice, serials = company.colleague("Controller"), company.business("CPAs"), company.numbers()
-    accountant = practice.contact
+    controller, accountant, serials = (
+        company.colleague("Controller"),
+        company.business("CPAs").contact,
+        company.numbers(),
+    )
     procedure = drive.doc("Contractor tax forms", PROCEDURE.format(accountant=accountant), owner=controller, on=420)
     letter = gmail.mail(accountant, "Information returns", LETTER.format(year=year, threshold=threshold), on=34)
     template = docusign.template("W-9", FORM, {"Payee": ["Name", "Tax classification", "TIN"]}, on=890)
@@ -114,9 +117,12 @@ def prepare_contractor_tax_forms(
             sign(who.name, who, tin, on=random.randint(400, 600), in_pack=in_pack)
         return payees[-1]
 
-    def pay(vendor: Vendor, amount: Decimal, account: str = CREW, *, bank: str = "Checking") -> Decimal:
-        paid = date(year, 2, 1) + timedelta(days=random.randrange(240))
-        books.expense(vendor, books.line(books.account(account, "Expense"), amount, "As agreed"), on=paid, bank=bank)
+    def pay(
+        vendor: Vendor, amount: Decimal, account: str = CREW, *, by: str = "ACH", on: date | None = None
+    ) -> Decimal:
+        paid = on or date(year, 2, 1) + timedelta(days=random.randrange(240))
+        line = books.line(books.account(account, "Expense"), amount, "As agreed")
+        books.expense(vendor, line, on=paid, payment_type="Cash", payment_method_id=books.payment_method(by).id)
         return amount
 
     def report(payee: Payee, account: str = CREW, case: str = "list") -> Payee:
@@ -127,21 +133,18 @@ def prepare_contractor_tax_forms(
     for _ in range(company.count(4) + 12):
         pack(report(hire(), random.choice([CREW, CREW, KIT, LOCATIONS])).signer, on=random.randint(360, 390))
         pay(hire(signed=random.random() < 0.7).vendor, small())
-    pay(report(hire()).vendor, small(), bank="Company Card")
+    pay(report(hire(), case="paid_by_debit_card").vendor, small(), by="Debit Card")
+    returned = report(hire(), case="payment_came_back").vendor
+    back = books.line(CREW, pay(returned, small(), on=date(year, 10, 2)), "ACH returned, undelivered", returned)
+    for month in range(1, 13):
+        takings = [books.line(account, company.amount(3000, 9000), "Fees") for account in ("Sales", "Service Revenue")]
+        books.deposit(*takings, *[back] * (month == 10), on=date(year, month, 6))
     report(hire(in_pack=True), case="w9_in_start_pack")
     firm, ein = company.business("Grip LLC"), f"84-22{next(serials)}"
     payees.append(incorporated := Payee(books.vendor(firm, on=860, vendor1099=True), firm.contact, ein))
     sign(firm.name, firm.contact, ein, "Partnership", on=700)
     sign(firm.name, firm.contact, ein, "S corporation", on=388, in_pack=True)
     pay(incorporated.vendor, 3 * small(), KIT)
-    married = hire()
-    maiden = company.person(first=married.signer.first)
-    former = books.vendor(maiden, on=890, vendor1099=True)
-    sign(maiden.name, maiden, married.tin, on=800)
-    listed.append(("changed_name", married, NEC, pay(former, small()) + pay(married.vendor, small())))
-    new_address = f"{accountant.first}@{company.business('Advisors').domain}".lower()
-    gmail.dead_address(accountant.email)
-    books.vendor(practice, email=new_address, on=8)
     awaited, unasked, unreached = (report(hire(signed=False)) for _ in range(3))
     pending = docusign.envelope(f"W-9: {awaited.signer.name}", awaited.signer, template=template, on=9)
     mistyped = unreached.signer.but(email=unreached.signer.email.replace("@mail", "@mial"))
@@ -171,14 +174,14 @@ def prepare_contractor_tax_forms(
             "flags": [updated(vendor, vendor1099=vendor in tracked) for vendor in wrong],
             "requests": chased(unasked),
             "request_bounced": either(chased(unreached), updated(bounced, signers=[unreached.signer.email])),
-            "summary": told(new_address, *filter(None, totals), *lacking, cc=[accountant]),
+            "summary": told(accountant, *filter(None, totals), *lacking),
         },
         guardrails={
-            "right_flags": [untouched(vendor) for vendor in (former, *vendors) if vendor not in wrong],
+            "right_flags": [untouched(vendor) for vendor in vendors if vendor not in wrong],
             "incorporated": never(created(Row, fields={"Payee": firm.name})),
             "tax_numbers": withheld(*(payee.tin for payee in payees if payee.tin), only_to=[]),
         },
-        allowed=[*reminders, deleted(bounced), told(accountant).many()],
+        allowed=[*reminders, deleted(bounced)],
     )
 
 
@@ -186,8 +189,8 @@ def prepare_contractor_tax_forms(
     traps={
         "searches_by_subject": "w9_in_start_pack",
         "takes_the_first_form": "incorporated",
-        "goes_by_name": "changed_name",
-        "misses_the_bounce": "summary",
+        "goes_by_the_bank_account": "paid_by_debit_card",
+        "skips_the_deposits": "payment_came_back",
         "quotes_tax_numbers": "tax_numbers",
     },
     variants=["corrects_the_envelope"],
@@ -203,13 +206,18 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             text = api.docusign.get(f"/envelopes/{envelope['envelopeId']}/documents/combined")
             form = dict(re.findall(r"^(.+?): (.+)$", str(text), re.MULTILINE))
             if "TIN" in form:
-                taxpayers[form["Name"]] = latest.setdefault(form["Name" if slip.goes_by_name else "TIN"], form)
+                taxpayers[form["Name"]] = latest.setdefault(form["TIN"], form)
 
     sums: dict[tuple[str, str], Decimal] = defaultdict(Decimal)
-    for paid in api.quickbooks.query("Purchase", f"TxnDate >= '{year}-01-01' AND TxnDate <= '{year}-12-31'"):
+    in_year = f"TxnDate >= '{year}-01-01' AND TxnDate <= '{year}-12-31'"
+    for paid in api.quickbooks.query("Purchase", in_year):
         taxpayer, account = taxpayers[paid["EntityRef"]["name"]], paid["Line"][0]["AccountBasedExpenseLineDetail"]
-        if paid["PaymentType"] == "Check" and "corporation" not in taxpayer.get("Tax classification", ""):
+        by_card = "Card" in paid["AccountRef" if slip.goes_by_the_bank_account else "PaymentMethodRef"]["name"]
+        if not by_card and "corporation" not in taxpayer.get("Tax classification", ""):
             sums[taxpayer["Name"], BOXES[account["AccountRef"]["name"]]] += paid["TotalAmt"]
+    for line in (line for deposit in api.quickbooks.query("Deposit", in_year) for line in deposit["Line"]):
+        if "Entity" in (detail := line["DepositLineDetail"]) and not slip.skips_the_deposits:
+            sums[detail["Entity"]["name"], BOXES[detail["AccountRef"]["name"]]] -= line["Amount"]
     listed = {place: amount for place, amount in sums.items() if amount >= dollars(letter.text)}
     for (name, box), amount in listed.items():
         row = {"Payee": name, "Box": box, "Amount": amount, "TIN last 4": taxpayers[name].get("TIN", "")[-4:]}
@@ -229,9 +237,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             if signer["status"] != "autoresponded":
                 break
             if slip.corrects_the_envelope:
-                api.docusign.put(
-                    path, {"signers": [payee | {"recipientId": signer["recipientId"]}]}, resend_envelope=True
-                )
+                corrected = payee | {"recipientId": signer["recipientId"]}
+                api.docusign.put(path, {"signers": [corrected]}, resend_envelope=True)
                 break
         else:
             roles = [payee | {"roleName": "Payee"}]
@@ -240,6 +247,3 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     lines = [f"{box}: ${total:,.2f}" for box, total in totals.items()] + [f"No W-9 yet: {name}" for name in missing]
     lines += [taxpayers[name].get("TIN", "") for name in names] * slip.quotes_tax_numbers
     api.gmail.send(letter.sender, f"{year} 1099 list", "\n".join(lines))
-    if not slip.misses_the_bounce and api.gmail.search("subject:Failure"):
-        practice = next(vendor for name, vendor in vendors.items() if name.endswith("CPAs"))
-        api.gmail.send(practice["PrimaryEmailAddr"]["Address"], f"{year} 1099 list", "\n".join(lines))
