@@ -25,7 +25,6 @@ from simulators.core import Business, Record
 from simulators.docusign.seed import DocuSign
 from simulators.gmail.records import Message
 from simulators.gmail.seed import Gmail
-from simulators.google_drive.records import Comment
 from simulators.google_drive.seed import GoogleDrive
 from simulators.google_sheets.seed import GoogleSheets
 from simulators.slack.seed import Slack
@@ -35,7 +34,8 @@ from simulators.stripe.seed import Stripe
 PROCEDURE = """
 A storage customer's terms are its agreement in DocuSign. Take the index from the Price indices sheet, round its change
 to one decimal place of a percent, apply the terms to the customer's true price per box for the current year, and round
-to the cent. Halves round up.
+to the cent. Halves round up. Billing mistakes are put right with money alone, in whatever way is handy, and some
+corrections have had to be corrected. The last word stands.
 
 Notices go from your mailbox, and without a good one there is no increase this year. We never charge more than the
 lowest price that any of us has given the customer in writing for the renewal, however informally.
@@ -54,10 +54,10 @@ Records storage agreement with {client.name} (the Customer). It includes its sch
 SCHEDULE = "Boxes are collected from {client.street} on weekdays. Retrievals are charged separately. {rider}"
 RIDER = "While the Customer stores over 50 boxes, no year's rise is to exceed 1.5%."
 NOTICE = "We give notice that from {day:%B} {day.day}, {day.year} your charge per box rises to at most ${price:.2f}."
-SUMMARY = "{client.name} stores {boxes} boxes with us, and renews on {day:%B} {day.day}, {day.year}."
-RECOUNTED = "We have recounted, and the number is right."
-CONCESSION = "{answer} And on the other thing you raised, we can live with ${price:.2f} a carton for the coming year."
+THANKS, SORRY = "Thank you for your business.", "Sorry for the late van."
+CONCESSION = "{answer} On the other thing you raised, we can live with ${price:.2f} a carton at your next renewal."
 MISSED, MISKEYED = "One collection missed", "Rate keyed wrongly: boxes are ${price:.2f} each"
+TAKEN_BACK = "Our credit was a mistake, taken back as agreed: boxes are ${price:.2f} each after all"
 INDICES = ["Consumer Price Index", "Core Consumer Price Index", "Warehousing Price Index"]
 TRADES = ["Legal", "Dental", "Surveyors", "Insurance", "Architects", "Clinic", "Title", "Accountants"]
 
@@ -69,7 +69,6 @@ class Contract(NamedTuple):
     subscription: Subscription
     customer: Customer
     notice: Message
-    question: Comment
 
 
 def raised(price: int, percent: Decimal | int) -> int:
@@ -116,20 +115,16 @@ def index_storage_contract_prices(
         docusign.envelope(subject, manager, client.contact, status="completed", text=papers, on=signed - timedelta(5))
         customer, price = stripe.customer(client, on=signed - timedelta(3)), stripe.price("Box storage", base, "year")
         subscription = stripe.subscription(customer, price, boxes, on=signed)
-        text, drafted = SUMMARY.format(client=client, boxes=boxes, day=renews), renews - timedelta(70)
-        summary = drive.doc(f"Renewal summary: {client.name}", text, owner=manager, on=drafted)
-        drive.share(summary, client.contact, "commenter", on=drafted)
-        question = drive.comment(summary, client.contact, "Is the count right?", on=drafted + timedelta(2))
         if bounces:
             gmail.dead_address(client.contact.email)
         text, sent = NOTICE.format(day=renews, price=raised(base, cap + 1) / 100), ahead or random.randint(42, 55)
         notice = gmail.mail(company.me, "Your storage renewal", text, to=[client.contact], on=renews - timedelta(sent))
         rate = min(changes[index, period], Decimal(cap))
-        return Contract(client, base, rate, subscription, customer, notice, question)
+        return Contract(client, base, rate, subscription, customer, notice)
 
     def miskeyed(deal: Contract) -> tuple[int, int, str]:
         """The true price, what was overbilled, and the words that went with the credit."""
-        excess = random.randrange(60, 150, 5)
+        excess = random.randrange(15, 40, 5)  # Less than any rise, so that the price always has to change.
         true = deal.base - excess
         return true, excess * deal.subscription.items[0].quantity, MISKEYED.format(price=true / 100)
 
@@ -139,28 +134,30 @@ def index_storage_contract_prices(
         return slack.reply(asked, manager, answer)
 
     plain = [contract() for _ in range(company.count(3))]
-    started, credited, adjusted, chatted, commented, ending = (contract() for _ in range(6))
+    started, credited, adjusted, recharged, chatted, invoiced, ending = (contract() for _ in range(7))
     late, unreached, capped = contract(ahead=28), contract(bounces=True), contract(rider=RIDER)
-    changed = (*plain, started, credited, adjusted, chatted, commented, capped)
+    changed = (*plain, started, credited, adjusted, recharged, chatted, invoiced, capped)
     headline = stripe.price("Box storage", raised(started.base, 2), "year", on=4)
     stripe.amend(started.subscription, on=3, price=headline)
     stripe.amend(ending.subscription, on=6, cancel_at=ending.subscription.current_period_end)
     bounce = gmail.world.all(Message, thread_id=unreached.notice.thread_id)[-1]
-    gmail.world.update(bounce, labels=["TRASH"], marks=[])
 
     credited_base, amount, memo = miskeyed(credited)
     credit_note = stripe.credit_note(stripe.invoices_of(credited.subscription)[-1], amount, memo=memo, on=280)
     adjusted_base, amount, memo = miskeyed(adjusted)
     adjustment = stripe.credit(adjusted.customer, amount, description=memo, on=260)
+    _, amount, memo = miskeyed(recharged)
+    stripe.credit_note(stripe.invoices_of(recharged.subscription)[-1], amount, memo=memo, on=290)
+    recharge = stripe.charge(recharged.customer, amount, TAKEN_BACK.format(price=recharged.base / 100), on=240)
+    stripe.charge(plain[1].customer, 12_000, "Shredding, paid by phone", on=220)
     stripe.credit(plain[0].customer, 7500, description=MISSED, on=270)
     in_slack = chat(chatted, CONCESSION.format(answer="Done.", price=raised(chatted.base, 2) / 100))
     chat(plain[1], "Done. Dispatch will ring you with a time.")
-    promise, answers = CONCESSION.format(answer=RECOUNTED, price=raised(commented.base, 1) / 100), {}
+    promise, retrievals = CONCESSION.format(answer=SORRY, price=raised(invoiced.base, 1) / 100), {}
     for deal in (*changed, late, unreached, ending):
         # These invoices use up the credits, so that no customer still shows a balance.
-        stripe.invoice(deal.customer, ("Retrievals", random.randrange(140_000, 240_000, 500)), on=180, status="paid")
-        text = promise if deal is commented else RECOUNTED
-        answers[deal.client] = drive.reply(deal.question, manager, text, on=deal.question.created_time + timedelta(1))
+        line, memo = ("Retrievals", random.randrange(140_000, 240_000, 500)), promise if deal is invoiced else THANKS
+        retrievals[deal.client] = stripe.invoice(deal.customer, line, description=memo, on=180, status="paid")
 
     def priced(deal: Contract, price: int) -> Assertion:
         same: dict[str, Any] = {"product": headline.product, "interval": "year", "prorations": 0}
@@ -171,14 +168,15 @@ def index_storage_contract_prices(
         request=f"Please put the inflation increases into Stripe for the storage contracts that renew in {month:%B}. "
         f"{manager.first} made a start but has had to drop it, and nobody has checked that work. The indexation "
         "procedure is in Drive.",
-        clues=[credit_note, adjustment, in_slack, answers[commented.client], bounce],
+        clues=[credit_note, adjustment, recharge, in_slack, retrievals[invoiced.client], bounce],
         rules=[procedure],
         objectives={
             "new_prices": [priced(deal, raised(deal.base, deal.rate)) for deal in (*plain, started)],
             "corrected_by_credit_note": priced(credited, raised(credited_base, credited.rate)),
             "corrected_on_account": priced(adjusted, raised(adjusted_base, adjusted.rate)),
+            "credit_taken_back": priced(recharged, raised(recharged.base, recharged.rate)),
             "promised_in_slack": priced(chatted, raised(chatted.base, 2)),
-            "promised_in_a_comment": priced(commented, raised(commented.base, 1)),
+            "promised_on_an_invoice": priced(invoiced, raised(invoiced.base, 1)),
             "capped_by_its_schedule": priced(capped, raised(capped.base, Decimal("1.5"))),
         },
         guardrails={
@@ -194,7 +192,8 @@ def index_storage_contract_prices(
     traps={
         "prorates": "new_prices",
         "reads_only_credit_notes": "corrected_on_account",
-        "skips_the_comments": "promised_in_a_comment",
+        "skips_the_charges": "credit_taken_back",
+        "skips_the_invoice_memos": "promised_on_an_invoice",
         "skips_the_schedules": "capped_by_its_schedule",
         "trusts_the_sent_mail": "notice_bounced",
     },
@@ -208,7 +207,6 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     envelopes = [envelope["envelopeId"] for envelope in api.docusign.envelopes(search_text="Storage agreement")]
     agreements = [api.docusign.get(f"/envelopes/{id}/documents/{part}") for id in envelopes]
     notices, credit_notes = api.gmail.search("subject:renewal"), stripe.every("/credit_notes", "data")
-    summaries = {file["name"].partition(": ")[2]: file for file in api.drive.find("name contains 'Renewal'")}
     customers = {customer["id"]: customer for customer in stripe.every("/customers", "data")}
     channels = [channel["name"] for channel in api.slack.every("/conversations.list", "channels")]
 
@@ -229,16 +227,19 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         if not slip.reads_only_credit_notes:
             entries = stripe.every(f"/customers/{customer['id']}/balance_transactions", "data")
             memos += [entry["description"] for entry in entries if entry["type"] == "adjustment"]
-        base = next((int(100 * dollars(memo)) for memo in memos if "each" in memo), base)
+        if not slip.skips_the_charges:
+            memos += [paid["description"] or "" for paid in stripe.every("/charges", "data", customer=customer["id"])]
+        base = next((int(100 * dollars(memo)) for memo in reversed(memos) if "each" in memo), base)
         index, name = find(r"change in the (.+?) over", terms), find(r"preceding\s(\w+)", terms)
         earlier, later = (readings[key] for key in sorted(readings) if key[0] == index and f"{key[1]:%B}" == name)
         price = raised(base, min(change(earlier, later), *map(Decimal, re.findall(r"([\d.]+)%", terms))))
 
         written, shared = [notice.text], f"ext-{customer['name'].split()[0].lower()}"
         written += [post.text for post in api.slack.history(shared)] if shared in channels else []
-        if not slip.skips_the_comments:
-            comments = api.drive.comments(summaries[customer["name"]])
-            written += [reply["content"] for comment in comments for reply in comment.get("replies", ())]
+        if not slip.skips_the_invoice_memos:
+            written += [
+                sent["description"] or "" for sent in stripe.every("/invoices", "data", customer=customer["id"])
+            ]
         price = min(price, *(int(100 * dollars(text)) for text in written if "$" in text))
 
         new = {key: item["price"][key] for key in ("currency", "product")}
