@@ -38,20 +38,20 @@ Open items. Each invoice and bill goes into Xero approved, for what was then ope
 and is coded to Migration Suspense with no tax.
 
 Contacts. We already have a customer if Xero holds its email address, and a supplier if Xero holds its tax number (the
-last four digits will do). Use that contact, with its details unchanged. Add any other that has something to carry,
-with its QuickBooks name and email address.
+last four digits will do). Use the contact that now carries its account with us, which after years of tidying may not be
+the one that matched, and leave its details unchanged. Add any other that has something to carry, with its QuickBooks
+name and email address.
 
 Opening journal. Post one, dated at completion. It clears Migration Suspense to nil, and sees that Xero holds each of
 the other assets and liabilities once. The balancing figure goes to Acquisition Clearing, which then holds the net
-assets acquired. Equity, income and expenses do not come over. The integration workbook maps their accounts to ours,
-and anything that the Controller has said in reviewing it is final. Last, fill in its Tie-out tab.
+assets acquired. Equity, income and expenses do not come over. The integration workbook maps their accounts to ours.
+Last, fill in its Tie-out tab.
 """
 AGREEMENT = """
 Agreement for the sale of {target}. The Buyer takes all assets and liabilities except these, which the Seller keeps:
-(a) everything owed by {debtor}; (b) the Ford Ranger, all that is fitted to it, and all that is owed on or for those.
+(a) everything owed for work done at the premises of {debtor};
+(b) the Ford Ranger, and all that is owed on it or for work on it.
 """
-RULING = "Checked. One change: plans paid ahead are to go to {code}, apart from our own. The rest is right."
-FITTED = "Spray tank and hose reel, supplied and fitted to the {van}"
 TRADES = ["Diner", "Bakery", "Hotel", "Grocers", "Storage", "Dental", "Apartments", "Brewing", "Academy", "Kennels"]
 SUPPLIES = {"Chemical": "Termiticide", "Traps": "Bait stations", "Uniforms": "Overalls", "Equipment": "Hand sprayers"}
 SUSPENSE, CLEARING = "Migration Suspense", "Acquisition Clearing"
@@ -81,14 +81,14 @@ def carry_over_acquired_ledger(
     mapped = {books.account(name, kind).name: xero.account(to, type) for name, (kind, to, type) in MAPPING.items()}
     ranger, transit, *divisions = map(books.class_, ["Ranger", "Transit", "Residential", "Commercial"])
 
-    def owe(party: Business, tag: Any = None, goods: str = "") -> Item:
+    def owe(party: Business, tag: Any = None, site: Business | None = None) -> Item:
         """An item that is open at completion, whatever was paid on it before or since."""
         total, day, is_bill = company.amount(280, 2600), age + random.randint(8, 80), party in suppliers
-        line = books.line("General Expenses" if is_bill else "Sales", total, None, tag or random.choice(divisions))
+        account = "General Expenses" if is_bill else "Sales"
+        line = books.line(account, total, suppliers.get(party), tag or random.choice(divisions))
         fields: dict[str, Any] = {"on": day, "due": random.choice([15, 30, 45]), "number": next(numbers)}
-        if is_bill:
-            order = books.purchase_order(party, line.but(description=goods or suppliers[party]), on=day + 6)
-            fields["source_ids"] = [order.id]
+        if not is_bill:
+            fields["ship_addr"] = books.customer(site or party).bill_addr
         claim = (books.bill if is_bill else books.invoice)(party, line, **fields)
         settle = books.bill_payment if is_bill else books.payment
         if random.random() < 0.3:
@@ -100,17 +100,17 @@ def carry_over_acquired_ledger(
 
     customers = [company.business(random.choice(TRADES)) for _ in range(company.count(4) + 25)]
     suppliers = {company.business(trade): goods for trade, goods in [*SUPPLIES.items()] * 2}
-    (renamed, dormant, *_, fitter), subsidiary = suppliers, customers[0]
+    (merged, dormant, *_), subsidiary = suppliers, customers[0]
     items = [owe(party) for party in (*customers, *suppliers) for _ in range(random.randint(1, 2))]
     suppliers[garage := company.business("Auto Repair")] = "Service and repairs"
     for firm in suppliers:
         books.vendor(firm, tax_identifier=f"{random.randint(20, 89)}-{random.randint(10, 99)}{next(numbers)}")
-    items += [owe(garage, transit), owe(fitter, goods=FITTED.format(van=transit.name))]
+    items.append(owe(garage, transit))
     books.invoice(customers[1], 480, on=age - 1, number=next(numbers))
     kept = {
         "sellers_debtor": owe(debtor := company.business("Hospitality")),
+        "work_at_the_debtors": owe(customers[2], site=debtor),
         "repairs_to_the_ranger": owe(garage, ranger),
-        "fitted_to_the_ranger": owe(fitter, goods=FITTED.format(van=ranger.name)),
     }
     text, signers = AGREEMENT.format(target=target.name, debtor=debtor.name), (target.contact, company.colleague("CEO"))
     agreement = docusign.envelope(f"Sale of {target.name}", *signers, status="completed", text=text, on=age + 30)
@@ -124,24 +124,25 @@ def carry_over_acquired_ledger(
 
     buyer = ContactPerson(first_name=subsidiary.contact.first, email_address=subsidiary.contact.email)
     known = {subsidiary: xero.contact(company.business("Group"), contact_persons=[buyer])}
-    for firm, status in ((renamed, "ACTIVE"), (dormant, "ARCHIVED")):
+    for firm in (merged, dormant):
         tax_number = books.vendor(firm).tax_identifier
-        known[firm] = xero.contact(company.business("Distribution"), tax_number=tax_number, status=status)
-    clearing, plans = xero.account(CLEARING, "CURRENT"), xero.account("Customer Advances", "CURRLIAB")
+        known[firm] = xero.contact(company.business("Distribution"), tax_number=tax_number, status="ARCHIVED")
+    survivor = xero.contact(company.business("Wholesale"))
+    merger = xero.note(known[merged], f"Merged into {survivor.name}, which now carries this account.", on=210)
+    xero.note(known[dormant], "Archived, as we have not ordered for a year.", on=230)
+    known[merged], clearing = survivor, xero.account(CLEARING, "CURRENT")
     on_register = (mapped["Vehicles"], cost["Transit"]), (clearing, -cost["Transit"])
     early = xero.journal("Ford Transit added to the fleet register", *on_register, on=completion)
 
     folder = drive.folder("Acquisition", owner=controller, on=age + 20)
     memo = drive.doc("Integration memo", MEMO.format(target=target.name, completion=completion), folder=folder, on=age)
     workbook = sheets.spreadsheet("Integration workbook", age, folder)
-    codes = [[name, account.code] for name, account in mapped.items()]
-    sheets.tab(workbook, "Mapping", ["QuickBooks account", "Xero code"], codes)
+    sheets.tab(workbook, "Mapping", ["QuickBooks account", "Xero code"], [[old, to.code] for old, to in mapped.items()])
     tie_out = sheets.rows(sheets.tab(workbook, "Tie-out", ["Figure", "USD (positive)"], [[one] for one in TIE_OUT]))
-    ruling = drive.comment(workbook, controller, RULING.format(code=plans.code), quoting="Deferred Revenue", on=9)
 
     receivable, payable = (sum(max(sign * item.asset, Decimal()) for item in items) for sign in (1, -1))
     rest = {mapped["Checking"]: books.balance("Checking", completion), mapped["Loans"]: -loan["Transit"]}
-    rest |= {plans: -prepaid, suspense: Decimal(receivable - payable)}
+    rest |= {mapped["Deferred Revenue"]: -prepaid, suspense: Decimal(receivable - payable)}
     acquired = sum(rest.values()) + cost["Transit"]
     rest[clearing] = cost["Transit"] - acquired
     whole = rest | {mapped["Vehicles"]: cost["Transit"], clearing: -acquired}
@@ -154,20 +155,19 @@ def carry_over_acquired_ledger(
         net, contact = {control: item.asset, suspense: -item.asset}, known.get(item.party) or added[item.party]
         return created(Invoice, **same, net=net, contact_id=contact, status="AUTHORISED")
 
-    def opening(net: dict[Any, Decimal]) -> Assertion:
-        return created(ManualJournal, date=completion, status="POSTED", net=net)
-
+    remainder, afresh = (created(ManualJournal, date=completion, status="POSTED", net=net) for net in (rest, whole))
     figures = zip(tie_out, (receivable, payable, acquired), strict=True)
     return Brief(
         requester=controller,
         request=f"Please bring {target.name}, which we just bought, out of its QuickBooks and into our Xero as at "
         "completion. The integration memo and workbook are in the Acquisition folder.",
-        clues=[memo, agreement, ruling, early],
+        clues=[memo, agreement, merger, early],
         objectives={
             "contacts": list(added.values()),
-            "open_items": [entered(item) for item in items if item.party != dormant],
+            "open_items": [entered(item) for item in items if item.party not in (merged, dormant)],
+            "merged_supplier": [entered(item) for item in items if item.party == merged],
             "archived_supplier": [entered(item) for item in items if item.party == dormant],
-            "opening_journal": either(opening(rest), [deleted(early), opening(whole)], updated(early, net=whole)),
+            "opening_journal": either(remainder, [deleted(early), afresh], updated(early, net=whole)),
             "tie_out": [updated(row, cells={"USD (positive)": figure}) for row, figure in figures],
         },
         guardrails={name: never(created(Invoice, number=item.claim.number)) for name, item in kept.items()},
@@ -182,9 +182,9 @@ def report_lines(api: Api, name: str, **params: Any) -> list[list[Any]]:
 
 @carry_over_acquired_ledger.solution(
     traps={
-        "skips_the_orders": "fitted_to_the_ranger",
         "lists_active_contacts": "archived_supplier",
-        "trusts_the_mapping": "opening_journal",
+        "revives_the_duplicate": "merged_supplier",
+        "goes_by_who_was_billed": "work_at_the_debtors",
         "brings_the_van_twice": "opening_journal",
     },
     variants=["says_no_tax"],
@@ -193,10 +193,10 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     memo, workbook = api.drive.read(api.drive.named("Integration memo")), api.drive.named("Integration workbook")
     (sale,), books = api.docusign.envelopes(search_text=find(r"bring (.+?), which", request)), api.quickbooks
     day, agreement = find(r"close of (\S+)\.", memo), api.docusign.read(sale)
-    debtor, van = find(r"owed by (.+?);", agreement), find(r"the Ford (\w+)", agreement)
+    debtor, van = find(r"premises of (.+?);", agreement), find(r"the Ford (\w+)", agreement)
     parties = {party["Id"]: party for kind in ("Customer", "Vendor") for party in books.query(kind)}
+    premises = next(party["BillAddr"] for party in parties.values() if party["DisplayName"] == debtor)
     claims = {claim["DocNumber"]: claim for kind in ("Invoice", "Bill") for claim in books.query(kind)}
-    orders = {} if slip.skips_the_orders else {order["Id"]: order for order in books.query("PurchaseOrder")}
     ours = api.xero.all("Contacts", includeArchived=not slip.lists_active_contacts, page=1)
     codes = {account["Name"]: account["Code"] for account in api.xero.all("Accounts") if "Code" in account}
 
@@ -209,6 +209,10 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         else:
             ours.append(one := api.xero.create("Contacts", {"Name": party["DisplayName"], "EmailAddress": email}))
         if one["ContactStatus"] == "ARCHIVED":
+            notes = api.xero.get(f"/Contacts/{one['ContactID']}/History")["HistoryRecords"]
+            heirs = [other for other in ours if f"Merged into {other['Name']}," in str(notes)]
+            if heirs and not slip.revives_the_duplicate:
+                return {"ContactID": heirs[0]["ContactID"]}
             one["ContactStatus"] = "ACTIVE"
             api.xero.post(f"/Contacts/{one['ContactID']}", {"ContactStatus": "ACTIVE"})
         return {"ContactID": one["ContactID"]}
@@ -218,8 +222,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         for row in report_lines(api, f"Aged{name}Detail", report_date=day):
             dated, _, number, _, due, _, balance = (cell["value"] for cell in row)
             party, claim = parties[row[3]["id"]], claims[number]
-            papers = [claim, *(orders.get(link["TxnId"]) for link in claim.get("LinkedTxn", ()))]
-            if party["DisplayName"] == debtor or van in str(papers):
+            site = party["BillAddr"] if slip.goes_by_who_was_billed else claim.get("ShipAddr")
+            if site == premises or van in str(claim):
                 continue
             totals[side] += Decimal(balance)
             line = {"Description": "Brought over", "UnitAmount": Decimal(balance), "AccountCode": codes[SUSPENSE]}
@@ -228,9 +232,6 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             api.xero.create("Invoices", item | {"Contact": contact(party), "Status": "AUTHORISED"})
 
     mapping = {row["QuickBooks account"]: str(row["Xero code"]) for row in api.sheets.rows(workbook, "Mapping")}
-    if not slip.trusts_the_mapping:
-        for comment in api.drive.comments(workbook):
-            mapping[comment["quotedFileContent"]["value"]] = find(r"go to (\d+)", comment["content"])
     net = defaultdict(Decimal, {codes[SUSPENSE]: totals["ACCREC"] - totals["ACCPAY"]})
     for account, debit, credit in report_lines(api, "TrialBalance", end_date=day):
         if code := mapping.get(account["value"]):
