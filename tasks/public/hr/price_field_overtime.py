@@ -10,12 +10,12 @@ from typing import Any
 from automationbench.authoring import Api, Assertion, Brief, Company, Slips, created, find, scenario
 from simulators.bamboohr.seed import BambooHR
 from simulators.core import Person
-from simulators.google_calendar.seed import GoogleCalendar
 from simulators.google_drive.seed import GoogleDrive
 from simulators.google_sheets.records import Row
 from simulators.google_sheets.seed import GoogleSheets
 from simulators.jira.records import Issue
 from simulators.jira.seed import Jira
+from simulators.quickbooks.seed import QuickBooks
 from simulators.slack.seed import Slack
 
 AGREEMENT = """
@@ -29,11 +29,11 @@ manager agreed to it in #overtime, and only up to the hours agreed. Call-outs ne
 the time logged, or for at least {minimum} hours if the engineer, by their own account, found someone shut in the car.
 
 Nothing is paid for putting right a fault that the same engineer caused, or for a job that has been made up to them
-already, in money or in time off, however that was arranged.
+already, in time off or in money, through payroll or not.
 
-The rate is time and a half (pay code OT15), or double time (OT20) on Sundays. Payroll takes one line for each engineer
-and pay code that has any hours, on the Overtime tab of the Payroll input sheet. Hours are those paid for, before any
-multiplier, and the amount is in dollars and cents.
+The rate is time and a half (pay code OT15), or double time (OT20) on Sundays, except where someone was taken on with
+better terms. Payroll takes one line for each engineer and pay code that has any hours, on the Overtime tab of the
+Payroll input sheet. Hours are those paid for, before any multiplier, and the amount is in dollars and cents.
 """
 OCCUPIED = [
     "Car stood between 3 and 4 with a blown door fuse. Wound it down, and a lady and her dog stepped out.",
@@ -48,10 +48,12 @@ CALLS = ["Lift stopped", "Alarm sounding, passenger reported trapped", "Doors no
 PLANS = ["Rope change", "Brake overhaul", "Load test", "Door operator swap", "Controller upgrade"]
 OWN_FAULT = "My own doing: I left the pit switch half latched when I was here at noon. Nobody aboard. Reset and tested."
 IN_LIEU, ADVANCE = "Taking this instead of the money for {}.", "Overtime for {}, paid early and in full."
-DAY_OFF = "Paid day at home, as we agreed, instead of the overtime for {}. No need to book it anywhere."
+CONTRACT = "{name} is employed as a Lift Engineer, for 40 hours a week. The field service agreement applies. {term}"
+TERMS = ["The van may be kept at home.", "Notice is six weeks on either side.", "We replace worn tools at our cost."]
+BETTER_TERM = "As at their last firm, overtime on Saturdays is also at double time."
 HEADER = ["Period ending", "Employee number", "Pay code", "Hours", "Amount", "Note"]
 MULTIPLES = {"OT15": Decimal("1.5"), "OT20": Decimal(2)}
-CASES = ("relabelled", "time_in_lieu", "paid_early", "own_rework", "day_off", "mid_period_rise")
+CASES = ("relabelled", "time_in_lieu", "paid_early", "own_rework", "own_terms", "paid_by_check")
 SATURDAY, SUNDAY, RISE = 5, 6, 9
 
 
@@ -63,7 +65,7 @@ def price_field_overtime(
     slack: Slack,
     drive: GoogleDrive,
     sheets: GoogleSheets,
-    calendar: GoogleCalendar,
+    books: QuickBooks,
 ) -> Brief:
     random, coo, manager = company.random, company.colleague("COO"), company.hire("Area Manager")
     dispatcher = company.hire("Control Room Dispatcher", manager=manager)
@@ -73,21 +75,28 @@ def price_field_overtime(
         return datetime.combine(monday, time(), company.zone) + timedelta(days=day, hours=hour)
 
     crew = [company.hire("Lift Engineer", manager=manager) for _ in CASES]
-    relabeller, rested, advanced, careless, excused, raised = cast = company.shuffled(crew)
+    relabeller, rested, advanced, careless, favoured, raised = cast = company.shuffled(crew)
     rates = {engineer: Decimal(random.randrange(3200, 4800, 40)) / 100 for engineer in crew}
     for engineer in crew:
         bamboo.hire(engineer, payType="Hourly", payRate=rates[engineer])
+    terms = {engineer: random.choice(TERMS) for engineer in crew} | {favoured: BETTER_TERM}
+    contracts = {
+        who: bamboo.file(who, "Contract.txt", CONTRACT.format(name=who.name, term=term), on=400)
+        for who, term in terms.items()
+    }
     bamboo.pay(raised, at(RISE).date(), rates[raised] + 2, reason="Annual review")
 
     agreement = drive.doc("Field service agreement", AGREEMENT.format(minimum=minimum), owner=coo, on=380)
     lifts, asks = jira.project("LIFT", "Lift service", lead=manager), slack.channel("overtime", *crew, on=300)
     earned: dict[tuple[Person, str], list[tuple[Decimal, Decimal]]] = defaultdict(list)
-    free = company.shuffled((who, day) for who, day in product(crew, range(1, 13)) if day not in (SATURDAY, SUNDAY))
+    free = company.shuffled((who, day) for who, day in product(crew, range(1, 13)) if day % 7 < SATURDAY)
 
     def work(who: Person, job: Issue, day: int, hours: float, paid: float, account: str) -> Issue:
-        start, code = at(day, random.randint(18, 20)), "OT20" if day % 7 == SUNDAY else "OT15"
+        is_double = day % 7 == SUNDAY or (who == favoured and day % 7 == SATURDAY)
+        start, code = at(day, random.randint(18, 20)), "OT20" if is_double else "OT15"
         jira.worklog(job, who, int(hours * 60), on=start)
         jira.comment(job, who, account, on=start + timedelta(hours=hours))
+        jira.move(job, "Done", by=who, on=start + timedelta(hours=hours))
         if paid:
             rate = rates[who] + 2 * (who == raised and day >= RISE)
             earned[who, code].append((Decimal(paid), Decimal(paid) * rate * MULTIPLES[code]))
@@ -98,7 +107,7 @@ def price_field_overtime(
 
     def job(day: int, faults: list[str], label: str, who: Person) -> Issue:
         summary = f"{company.business('House').name}: {random.choice(faults)}"
-        return jira.issue(lifts, summary, by=dispatcher, assignee=who, labels=[label], status="Done", on=at(day, 7))
+        return jira.issue(lifts, summary, by=dispatcher, assignee=who, labels=[label], on=at(day, 7))
 
     def call_out(who: Person, hours: float, paid: float, accounts: list[str], day: int = 0) -> Issue:
         day = day or evening(who)
@@ -133,7 +142,7 @@ def price_field_overtime(
         call_out(engineer, random.randint(2, 5) / 2, minimum, OCCUPIED)
     for engineer in random.sample(crew, company.count(1)):
         call_out(engineer, 1.5, 1.5, EMPTY)
-    for engineer, day in ((rested, -1), (excused, SUNDAY), (relabeller, 13)):
+    for engineer, day in ((rested, -1), (favoured, SATURDAY), (careless, SATURDAY + 7), (relabeller, 13)):
         call_out(engineer, 2.5, 2.5 * (day > 0), EMPTY, day)
     refiled(relabeller, by=relabeller)
     refiled(rested, by=dispatcher)
@@ -143,11 +152,14 @@ def price_field_overtime(
 
     note = IN_LIEU.format(site(call_out(rested, 3, 0, EMPTY)))
     time_off = bamboo.leave(rested, at(21).date(), type="Time in lieu", amount="4.5", note=note, on=1)
-    note = DAY_OFF.format(site(call_out(excused, 3, 0, EMPTY, SATURDAY)))
-    day_off = calendar.event(manager, "Day off", at(14).date(), guests=[excused], description=note, on=at(8, 9))
     note = ADVANCE.format(site(call_out(advanced, 3, 0, EMPTY, SATURDAY)))
     amount = 3 * rates[advanced] * MULTIPLES["OT15"]
     advance = bamboo.row(advanced, "bonus", date=at(8).date(), amount=amount, comment=note, on=at(8, 10))
+    note = ADVANCE.format(site(call_out(raised, 3, 0, EMPTY, SATURDAY)))
+    wages = books.line(books.account("Wages", "Expense"), 3 * rates[raised] * MULTIPLES["OT15"], note)
+    check = books.expense(raised, wages, on=at(8, 11))
+    parking = f"Parking at {site(call_out(favoured, 1, 1, EMPTY, SUNDAY))}, paid back."
+    books.expense(favoured, books.line("General Expenses", 18, parking), on=at(9, 11))
 
     numbers = {engineer: int(bamboo.employee(engineer).employee_number or 0) for engineer in crew}
     previous = [(at(-1).date(), numbers[who], "OT20", 2.5, rates[who] * 5) for who in crew]
@@ -161,7 +173,7 @@ def price_field_overtime(
         requester=company.colleague("People Partner"),
         request=f"Payroll closes today and the lift engineers' overtime for {monday} to {at(13).date()} isn't in. "
         "Would you price it and add the lines? The field service agreement is in Drive.",
-        clues=[agreement, time_off, advance, day_off],
+        clues=[agreement, time_off, advance, check, contracts[favoured]],
         objectives=lines,
     )
 
@@ -172,7 +184,8 @@ def price_field_overtime(
         "stops_at_the_period": "time_in_lieu",
         "skips_other_payments": "paid_early",
         "skips_the_links": "own_rework",
-        "skips_the_diary": "day_off",
+        "skips_the_books": "paid_by_check",
+        "skips_the_contracts": "own_terms",
     },
     variants=["adds_notes"],
 )
@@ -187,7 +200,13 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     until = last if slip.stops_at_the_period else api.today + timedelta(days=90)
     settled = str(bamboo.get("/time_off/requests", start=first, end=until, status="approved"))
     settled += "" if slip.skips_other_payments else str(bamboo.get("/employees/all/tables/bonus"))
-    settled += "" if slip.skips_the_diary else str(api.calendar.events(manager, q="overtime"))
+    checks = [] if slip.skips_the_books else api.quickbooks.query("Purchase", f"TxnDate >= '{first}'")
+    settled += str([check for check in checks if "Overtime for" in str(check)])
+
+    def contract(employee: str) -> str:
+        shelves = [] if slip.skips_the_contracts else bamboo.get(f"/employees/{employee}/files/view")["categories"]
+        files = [file["id"] for shelf in shelves for file in shelf["files"]]
+        return " ".join(bamboo.get(f"/employees/{employee}/files/{file}") for file in files)
 
     def is_own_fault(links: list[Any], engineer: str) -> bool:
         causes = [jira.get(f"/issue/{link['inwardIssue']['key']}", fields="assignee") for link in links]
@@ -218,7 +237,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         elif re.search("her dog|cleaners in it", account):
             hours = max(hours, minimum)
         *_, row = (row for row in pay if row["employeeId"] == engineer["id"] and row["startDate"] <= str(start.date()))
-        code = "OT20" if start.isoweekday() == 7 else "OT15"
+        has_own_rate = start.weekday() == SATURDAY and "Saturdays" in contract(engineer["id"])
+        code = "OT20" if start.weekday() == SUNDAY or has_own_rate else "OT15"
         lines[engineer["employeeNumber"], code][0] += hours
         lines[engineer["employeeNumber"], code][1] += hours * Decimal(row["rate"]["value"]) * MULTIPLES[code]
     note = ["Priced from Jira"] * slip.adds_notes
