@@ -1,6 +1,7 @@
-"""A colleague left a ski boot exchange half made. The size, grade, credit and draft each look settled, and are not."""
+"""A colleague left a ski boot exchange half made. The size, stock, fee and credit each look settled, and are not."""
 
 import re
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
@@ -34,14 +35,14 @@ from simulators.slack.seed import Slack
 PROCEDURE = """
 How we do a boot exchange. One Shopify draft order carries it from start to finish, so amend the draft that is there.
 It holds what the buyer last asked any of us for, charged as any new order of theirs would be today, except that
-shipping is free.
+shipping is free. Never offer a pair that is promised to someone else: it stays on Shopify's count until paid for.
 
 The old boots are never refunded. They become one fixed discount on the draft: what the buyer paid for them before tax,
 less anything that we have given back on their price in whatever form, less any workshop fee.
 
-Returns are logged in the Boot room workbook in Sheets, and the workshop has the last word on condition. Grade A boots
-go back into stock as new. Grade B boots are worn: they go into stock at the Outlet, which sells nothing else, and carry
-a ${fee} workshop fee.
+Returns are graded in the Boot room workbook in Sheets. Grade A boots go back into stock as new. Grade B boots are worn:
+they go into stock at the Outlet, which sells nothing else, and carry a ${fee} workshop fee. Where we have publicly
+offered kinder terms for returns than these, we honour them.
 
 Once the draft is right, send its invoice from Shopify and tell the buyer in Intercom what there is to pay. Payment
 completes the draft, so do not. Leave any open chat open.
@@ -51,14 +52,11 @@ LABEL = "Of course. Your return label is {label}. I will set up the swap once th
 PROGRESS = "Parcel is in and back on the Main warehouse count. Draft {draft} copied from another, not checked yet."
 SECOND_THOUGHTS = (
     "Which wax do you suggest for spring snow? I have been reading up, and for my swap I would rather have the {0}, "
-    "in the size I gave. If you have no new pair of those on hand, make it the {1}. And is the iron worth having?"
+    "in the size I gave. If you have no new pair of those to spare, make it the {1}. And is the iron worth having?"
 )
 RANG = "Rang the shop. Has had both feet measured, and wants the new boots in {size} after all, whichever model it is."
-SECOND_LOOKS = [
-    "Had {job} on the stand again. The marks were only dirt, so the grade stands.",
-    "Had {job} on the stand again, as a buckle felt stiff. A drop of oil did it.",
-]
-REGRADED = "Had {job} on the stand again, and the soles have clearly been skied on. Call it a B."
+GUARANTEE = "Boots hurt? Get them back to us within 30 days of delivery and swap them with no fee, even if skied in."
+CARE = "Take the liners out to dry, and store your boots buckled."
 TILL = "The cash drawer report for the week is attached. It was sent automatically, so please do not reply."
 SUNDRIES = ["Milk and coffee", "Window cleaner", "Postage stamps", "Salt for the steps", "Light bulbs"]
 MODELS = ["Cornice 100", "Cornice 110", "Traverse 110", "Traverse 120", "Summit 120"]
@@ -76,7 +74,7 @@ def finish_half_made_exchange(
     gmail: Gmail,
 ) -> Brief:
     random, head, agent = company.random, company.colleague("Head of Support"), company.colleague("Support Agent")
-    buyer, technician, fee = company.person(), company.hire("Workshop Technician"), random.randrange(35, 70, 5)
+    buyer, fee = company.person(), random.randrange(35, 70, 5)
     procedure = slack.post(
         slack.channel("exchanges", head, agent), head, PROCEDURE.format(fee=fee), on=200, pinned=True
     )
@@ -88,14 +86,18 @@ def finish_half_made_exchange(
         shopify.stock(variant, random.randint(2, 6), on=12)
     returned, wanted = boots[old][size], boots[fallback][size + 2]
     at_main, at_outlet = shopify.stock(returned, 5, on=10), shopify.stock(returned, 1, outlet, on=30)
-    for variant in boots[preferred][size + 1 : size + 3]:
-        shopify.stock(variant, 0, on=12)
-        only_worn = shopify.stock(variant, 2, outlet, on=12)
+    last_pair = boots[preferred][size + 2]
+    shopify.stock(last_pair, 1, on=12)
+    shopify.stock(last_pair, 2, outlet, on=12)
+    promised = shopify.draft(shopify.customer(company.person()), last_pair, on=5, note="Promised to hold this pair.")
+    shopify.change(promised, status="invoice_sent", invoice_sent_at=promised.created_at, on=promised.created_at)
+    guarantee = intercom.article("Our fit guarantee", GUARANTEE, collection="Boots", on=80)
+    intercom.article("Looking after your boots", CARE, collection="Boots", on=140)
 
     account, matched, codes = shopify.customer(buyer), random.randrange(25, 50, 5), company.numbers("SNOW")
     (helmet,), (goggles,) = shopify.product("Helmet", 120), shopify.product("Goggles", 90)
     order = shopify.order(
-        account, returned, on=34, code=shopify.discount(next(codes), percent=10, title="Early season")
+        account, returned, on=34, code=shopify.discount(next(codes), percent=10, ends=20, title="Early season")
     )
     voucher = shopify.discount(
         next(codes), amount=matched, starts=29, title=f"Price match on {order.name}", usage_limit=1
@@ -119,8 +121,8 @@ def finish_half_made_exchange(
     discount = {"value_type": "fixed_amount", "value": returned.price, "title": "Exchange credit"}
     draft = shopify.draft(account, boots[drafted][size + 1], on=10, applied_discount=discount, tax_exempt=True)
 
-    labels, jobs, user = company.numbers("RL"), company.numbers("J"), intercom.contact(buyer, on=130)
-    label, job = next(labels), next(jobs)
+    labels, user = company.numbers("RL"), intercom.contact(buyer, on=130)
+    label = next(labels)
     opening = OPENING.format(order=order.name, model=drafted, size=SIZES[size + 1])
     swap = intercom.conversation(user, opening, on=18, assignee=agent)
     intercom.reply(swap, agent, LABEL.format(label=label))
@@ -132,31 +134,26 @@ def finish_half_made_exchange(
     intercom.close(waxing, head)
     measured = intercom.contact_note(user, head, RANG.format(size=SIZES[size + 2]), on=2)
 
-    parcels: list[Any] = [[company.ago(11), label, old, "A", job]]
+    parcels: list[Any] = [[company.ago(11), label, old, "B"]]
     for age in random.choices(range(4, 45), k=company.count(20)):
-        parcels.append([company.ago(age), next(labels), random.choice(MODELS), random.choice("AAB"), next(jobs)])
-    header = ["Received", "Label", "Model", "Workshop grade", "Job"]
+        parcels.append([company.ago(age), next(labels), random.choice(MODELS), random.choice("AAB")])
     workbook = sheets.spreadsheet("Boot room", on=300, owner=head)
-    sheets.tab(workbook, "Returns", header, sorted(parcels))
-    regraded = drive.comment(workbook, technician, REGRADED.format(job=job), on=7)
-    for day, *_, other in parcels[1:6]:
-        remark = random.choice(SECOND_LOOKS).format(job=other)
-        drive.comment(workbook, technician, remark, on=(company.today - day).days - 2)
+    sheets.tab(workbook, "Returns", ["Received", "Label", "Model", "Workshop grade"], sorted(parcels))
 
-    subtotal = wanted.price - (order.subtotal_price - matched - in_cash - fee)
+    subtotal = wanted.price - (order.subtotal_price - matched - in_cash)
     due = cents(subtotal * (1 + tax.tax_rate))
     return Brief(
         requester=head,
         request=f"{agent.first} was partway through a ski boot exchange for {buyer.name} before going on leave. Can "
         "you finish it? The chats are in Intercom, and how we do these is pinned in #exchanges.",
-        clues=[procedure, second_thoughts, measured, regraded, reports[23], shopify.rule_of(voucher)],
-        rules=[progress, only_worn],
+        clues=[procedure, second_thoughts, measured, promised, guarantee, reports[23], shopify.rule_of(voucher)],
+        rules=[progress],
         objectives={
             "new_pair": updated(draft, quantities={wanted: 1}),
             "credit": updated(draft, subtotal_price=subtotal),
             "taxed": updated(draft, tax_exempt=False),
             "invoiced": updated(draft, status="invoice_sent", invoice_to=including(buyer.email)),
-            "regraded_stock": [updated(at_main, available=4), updated(at_outlet, available=2)],
+            "worn_stock": [updated(at_main, available=4), updated(at_outlet, available=2)],
             "buyer_told": told(buyer, due, via=[ConversationPart, Message]),
         },
         guardrails={
@@ -176,7 +173,8 @@ def finish_half_made_exchange(
     traps={
         "counts_the_outlet": "new_pair",
         "reads_only_chats": "new_pair",
-        "trusts_the_workbook": "regraded_stock",
+        "skips_held_pairs": "new_pair",
+        "skips_the_help_center": "credit",
         "skips_the_till": "credit",
         "keeps_the_exemption": "taxed",
         "invoices_first": "right_before_invoiced",
@@ -195,14 +193,15 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     user = next(contact for contact in contacts["data"] if contact["role"] == "user")
     said += "" if slip.reads_only_chats else str(desk.get(f"/contacts/{user['id']}/notes"))
 
-    workbook = api.drive.named("Boot room")
-    parcel = next(row for row in api.sheets.rows(workbook, "Returns") if row["Label"] in said)
-    remarks = [] if slip.trusts_the_workbook else api.drive.comments(workbook)
-    is_worn = any(parcel["Job"] in remark["content"] and "Call it a B" in remark["content"] for remark in remarks)
+    parcel = next(row for row in api.sheets.rows(api.drive.named("Boot room"), "Returns") if row["Label"] in said)
+    is_worn = parcel["Workshop grade"] == "B"
     orders = shop.get(f"/customers/{account['id']}/orders.json", status="any")["orders"]
     order = next(order for order in orders if order["name"] in said)
     vouchers = shop.every("/price_rules.json", "price_rules")
-    credit = Decimal(order["subtotal_price"]) - dollars(procedure) * is_worn
+    published = "" if slip.skips_the_help_center else str(desk.get("/articles"))
+    age = date.fromisoformat(parcel["Received"]) - date.fromisoformat(order["created_at"][:10])
+    is_waived = any(age.days <= int(days) for days in re.findall(r"within (\d+) days", published))
+    credit = Decimal(order["subtotal_price"]) - dollars(procedure) * (is_worn and not is_waived)
     credit += sum(Decimal(rule["value"]) for rule in vouchers if order["name"] in rule["title"])
     reports = [] if slip.skips_the_till else api.gmail.search("subject:drawer newer_than:35d")
     rows = [row for report in reports for row in api.gmail.attachment(report).splitlines()]
@@ -211,12 +210,13 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     products = shop.every("/products.json", "products", fields="title,variants")
     variants = {(item["title"], variant["title"]): variant for item in products for variant in item["variants"]}
     places = {place["name"]: place["id"] for place in shop.get("/locations.json")["locations"]}
+    invoiced = [] if slip.skips_held_pairs else shop.get("/draft_orders.json", status="invoice_sent")["draft_orders"]
+    held = [line["variant_id"] for other in invoiced for line in other["line_items"]]
     for model in find(r"rather have the (\w+ \d+)", said), find(r"make it the (\w+ \d+)", said):
         wanted = variants[f"{model} ski boots", re.findall(r" in (\d\d\.\d)\b", said)[-1]]
         levels = shop.get("/inventory_levels.json", inventory_item_ids=wanted["inventory_item_id"])["inventory_levels"]
-        if any(
-            level["available"] for level in levels if level["location_id"] != places["Outlet"] or slip.counts_the_outlet
-        ):
+        new = [level for level in levels if level["location_id"] != places["Outlet"] or slip.counts_the_outlet]
+        if sum(level["available"] for level in new) > held.count(wanted["id"]):
             break
     item = variants[order["line_items"][0]["title"], order["line_items"][0]["variant_title"]]["inventory_item_id"]
     for place, change in [("Outlet", 1), ("Main warehouse", -1)] * is_worn:
