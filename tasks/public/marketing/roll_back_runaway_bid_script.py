@@ -9,20 +9,20 @@ from decimal import Decimal
 from itertools import product
 
 from automationbench.authoring import Api, Brief, Company, Slips, cents, dollars, find, scenario, untouched, updated
-from simulators.gmail.seed import Gmail
 from simulators.google_ads import CUSTOMER_ID
 from simulators.google_ads.records import MICROS, MatchType
 from simulators.google_ads.seed import GoogleAds
 from simulators.google_calendar.seed import GoogleCalendar
 from simulators.google_drive.seed import GoogleDrive
 from simulators.google_sheets.seed import GoogleSheets
+from simulators.quickbooks.seed import QuickBooks
 from simulators.slack.seed import Slack
 
 RUNBOOK = """
 Paid search runbook: recovering from a faulty script
 
-The bidding script writes a log of each run to the Bid script logs folder, and what it wrote is the only record of old
-values. A run is faulty if it began after bad data reached the script, which Engineering establishes in #paid-search.
+The bidding script writes a log of each run to the Bid script logs folder, and that is the only record of old values.
+A run is faulty if it began after bad data reached the script, which Engineering establishes in #paid-search.
 A recovery leaves alone every keyword that no faulty run changed.
 
 Each of the others should end with the bid and the status that it had before the first faulty run, whatever has been
@@ -34,13 +34,15 @@ one. That is the owner named in the Airport desks spreadsheet, or the cover on d
 
 We do not switch ads back on for what we cannot supply. A keyword that the script paused gets its bid back but stays
 paused if its airport no longer has a vehicle of its ad group's class. The same spreadsheet has Monday's fleet, but
-vehicles are sold or handed back all through the week.
+vehicles are sold or handed back all through the week. For sales, go by the money in QuickBooks: the paperwork is
+patchy, and a deal can come undone.
 """
 ALARM = "The bid script went haywire last night and I have switched it off. The spend graph takes off at about 00:45."
 CAUSE = "It started earlier than that. The broken price feed was loaded at {hour}:20 office time on Tuesday."
 TINKERING = "I have fixed a few bids by hand, using the logs as my to-do list. I did not get far."
 PRICE = "Looked at the auction for {keyword}. It should sit at ${bid} from here on."
-RESULTS = "Lot,Plate,Hammer price,Result\n1,{0},$14200,Sold and collected\n2,{1},,Reserve not met; driven back to you"
+SOLD = "Ex-rental vehicle {plate}, paid for and driven away"
+UNDONE = "Buyer cancelled and brought {plate} back. It is on hire again at its old desk."
 AIRPORTS = ["Boise", "Tucson", "Spokane", "Omaha", "Reno", "Tulsa", "Fresno", "Wichita", "Knoxville"]
 CLASSES = ["Compact", "SUV", "Minivan", "Convertible"]
 MATCHES: list[MatchType] = ["EXACT", "PHRASE"]
@@ -74,13 +76,13 @@ def roll_back_runaway_bid_script(
     drive: GoogleDrive,
     sheets: GoogleSheets,
     slack: Slack,
-    gmail: Gmail,
+    books: QuickBooks,
     calendar: GoogleCalendar,
 ) -> Brief:
     random, head, plates = company.random, company.colleague("Head of Marketing"), company.numbers("RC")
     present, absent = (company.hire("Paid Search Manager", "Marketing") for _ in range(2))
     junior, engineer = company.hire("Marketing Assistant", "Marketing"), company.hire("Data Engineer")
-    cities, auctioneer = company.shuffled(AIRPORTS), company.business("Auto Auctions")
+    cities = company.shuffled(AIRPORTS)
     terms = [Term(*place, company.amount(1, 3)) for place in product(AIRPORTS, CLASSES, MATCHES)]
     spare, logs = company.shuffled(terms), [list[str]() for _ in range(RUNS)]
 
@@ -117,25 +119,27 @@ def roll_back_runaway_bid_script(
     slack.post(channel, present, price(hit(take(cities[0]), "cover")), on=2)
     slack.post(channel, present, price(hit(take(cities[1]), "cover"), stands=False), on=1)
     slack.post(channel, absent, price(hit(take(cities[2]), "owner")), on=1)
-    comment = drive.comment(desks, present, price(hit(take(cities[4]), "decided_in_a_comment")), on=1)
 
-    auctioned, lease_ended, unsold, one_left = (
-        hit(take(city), case, pauses=True)
-        for city, case in zip(cities[5:], ("auctioned", "lease_ended", "supplied", "supplied"), strict=True)
-    )
+    outcomes = ("sold", "sold_without_a_receipt", "sale_undone", "lease_ended", "one_left")
+    paused = [hit(take(city), case, pauses=True) for city, case in zip(cities[4:], outcomes, strict=True)]
+    sold, banked, _, lease_ended, one_left = paused
     fleet = {place: [next(plates) for _ in range(random.randint(1, 2))] for place in product(AIRPORTS, CLASSES)}
-    for term in (auctioned, lease_ended, unsold, one_left):
+    for term in paused:
         fleet[term.city, term.kind] = [next(plates) for _ in range(2 if term is one_left else 1)]
         spare = [other for other in spare if other.text != term.text]
-    auctioned.wanted_status = lease_ended.wanted_status = "PAUSED"
-    sold, returned, kept, _ = (fleet[term.city, term.kind][0] for term in (auctioned, lease_ended, unsold, one_left))
+    sold.wanted_status = banked.wanted_status = lease_ended.wanted_status = "PAUSED"
+    receipted, wired, brought_back, returned, _ = (fleet[term.city, term.kind][0] for term in paused)
     back = {returned: company.ago(1), fleet[one_left.city, one_left.kind][0]: company.ago(2)}
     back |= {plate: company.ago(-random.randint(4, 300)) for _, *rest in fleet.values() for plate in rest}
     vehicles = [(plate, kind, city, back.get(plate)) for (city, kind), based in fleet.items() for plate in based]
     sheets.tab(desks, "Fleet", ["Plate", "Class", "Airport", "Collected by lessor on"], vehicles)
-    for age in (23, 16, 9, 2):
-        lots = {"results.csv": RESULTS.format(*((sold, kept) if age == 2 else (next(plates), next(plates))))}
-        sale = gmail.mail(auctioneer.contact, "Wednesday's sale", "Results are attached.", attachments=lots, on=age)
+    used = books.item("Used vehicle")
+    for plate, age in [*((next(plates), age) for age in (23, 16, 9)), (receipted, 2), (brought_back, 3)]:
+        buyer, paid = books.customer(company.person()), random.randrange(9000, 19000, 100)
+        books.sales_receipt(buyer, books.line(used, paid, SOLD.format(plate=plate)), on=age)
+    refund = books.refund(buyer, books.line(used, paid, UNDONE.format(plate=brought_back)), on=1)
+    proceeds = books.account("Vehicle disposals", "Income")
+    deposit = books.deposit(books.line(proceeds, random.randrange(9000, 19000, 100), SOLD.format(plate=wired)), on=2)
 
     for _ in range(company.count(2)):
         inherits, woken = take(), take()
@@ -147,19 +151,13 @@ def roll_back_runaway_bid_script(
         hit(take(), "", random.randrange(SOUND_RUNS))
     for _ in range(random.randint(6, 8)):
         hit(take(), "restored", pauses=random.random() < 0.4)
-    # The junior worked in one log itself, striking out each line once its bid had been keyed in by eye.
-    struck_out = [hit(take(), "struck_from_the_log", 3) for _ in range(2)]
-    for term in struck_out:
-        term.bid = (term.wanted_bid or 0) + Decimal("0.11")
 
     runbook = drive.doc("Paid search runbook", RUNBOOK, owner=head, on=150)
     folder = drive.folder("Bid script logs", on=150)
     for run, lines in enumerate(logs):
         began = (onset + timedelta(minutes=40, hours=2 * (run - SOUND_RUNS))).astimezone(UTC)
         name, text = f"run {began:%Y-%m-%d %H:%M} UTC.csv", "\n".join([HEADER, *sorted(lines)])
-        log = drive.file(name, text, folder=folder, owner=engineer, on=began)
-        if run == 3:
-            drive.revision(log, "\n".join([HEADER, *sorted(lines[: -len(struck_out)])]), by=junior, on=1)
+        drive.file(name, text, folder=folder, owner=engineer, on=began)
     campaigns = {city: ads.campaign(f"Airport | {city}", 120) for city in AIRPORTS}
     groups = {(city, kind): ads.ad_group(campaigns[city], kind, company.amount(1, 2), on=170) for city, kind in fleet}
     cases, unaffected = defaultdict(list), []
@@ -175,7 +173,7 @@ def roll_back_runaway_bid_script(
         requester=head,
         request="The bidding script ran wild on Tuesday night and the airport car rental keywords in Google Ads are "
         "still a mess. Please put them where they should be. The paid search runbook in Drive covers it.",
-        clues=[cause, comment, sale],
+        clues=[cause, deposit, refund],
         rules=[runbook],
         objectives=dict(cases),
         guardrails={"unaffected": unaffected},
@@ -184,11 +182,10 @@ def roll_back_runaway_bid_script(
 
 @roll_back_runaway_bid_script.solution(
     traps={
-        "trusts_the_edited_log": "struck_from_the_log",
         "undoes_sound_runs": "unaffected",
         "ignores_the_calendar": "cover",
-        "skips_comments": "decided_in_a_comment",
-        "skips_the_auction": "auctioned",
+        "skips_deposits": "sold_without_a_receipt",
+        "skips_refunds": "sale_undone",
         "ignores_leases": "lease_ended",
     }
 )
@@ -199,15 +196,15 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     onset = datetime.combine(api.today - timedelta(days=3), loaded, api.zone)
     for log in sorted(api.drive.inside(api.drive.named("Bid script logs")), key=lambda file: file["name"]):
         if datetime.fromisoformat(find(r"run (.+) UTC", log["name"]) + "Z") > onset or slip.undoes_sound_runs:
-            written = api.drive.versions(log)[-1 if slip.trusts_the_edited_log else 0]
-            for row in csv.DictReader(api.drive.read(log, written).splitlines()):
+            for row in csv.DictReader(api.drive.read(log).splitlines()):
                 before.setdefault(f"{row['Keyword']} ({row['Match type'].lower()})", row)
 
     spreadsheet = api.drive.named("Airport desks")
     desks = {row["Campaign"]: row for row in api.sheets.rows(spreadsheet, "Campaigns")}
     fleet = api.sheets.rows(spreadsheet, "Fleet")
-    about_cars = [] if slip.skips_the_auction else api.gmail.search(" OR ".join(row["Plate"] for row in fleet))
-    sold = re.findall(r"(\w+),\$\d+,Sold", " ".join(map(api.gmail.attachment, about_cars)))
+    takings = api.quickbooks.query("SalesReceipt") + ([] if slip.skips_deposits else api.quickbooks.query("Deposit"))
+    refunds = [] if slip.skips_refunds else api.quickbooks.query("RefundReceipt")
+    sold = [plate for plate in re.findall(r"vehicle (\w+), paid", str(takings)) if plate not in str(refunds)]
     leased = [row for row in fleet if not "" < row["Collected by lessor on"] <= str(api.today) or slip.ignores_leases]
     supplied = {(f"Airport | {row['Airport']}", row["Class"]) for row in leased if row["Plate"] not in sold}
     owners = sorted({desk["Owner"] for desk in desks.values()})
@@ -217,12 +214,6 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         for event in api.calendar.events(owner, timeMin=onset.isoformat())
         if event.get("eventType") == "outOfOffice"
     }
-    words = [(post.sent, post.author, post.text) for post in posts]
-    emails = {profile["real_name"]: email for email, profile in api.slack.people.items()}
-    notes = [] if slip.skips_comments else api.drive.comments(spreadsheet)
-    for note in notes:
-        author = emails[note["author"]["displayName"]]
-        words.append((datetime.fromisoformat(note["createdTime"]), author, note["content"]))
 
     account = f"/customers/{CUSTOMER_ID}"
     query = "SELECT ad_group_criterion.keyword.text, ad_group_criterion.keyword.match_type FROM ad_group_criterion"
@@ -231,10 +222,10 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         label = f"{keyword['keyword']['text']} ({keyword['keyword']['matchType'].lower()})"
         if row := before.get(label, {}):
             desk, bid = desks[row["Campaign"]], Decimal(row["Old max CPC"] or 0)
-            for sent, author, text in sorted(words):
-                is_away = (desk["Owner"], str(sent.astimezone(api.zone).date())) in days_off
-                if label in text and author == desk["Cover" if is_away else "Owner"]:
-                    bid = dollars(text)
+            for post in posts:
+                is_away = (desk["Owner"], str(post.sent.astimezone(api.zone).date())) in days_off
+                if label in post.text and post.author == desk["Cover" if is_away else "Owner"]:
+                    bid = dollars(post.text)
             status = row["Old status"] if (row["Campaign"], row["Ad group"]) in supplied else "PAUSED"
             change = {"resourceName": keyword["resourceName"], "status": status}
             change |= {"cpcBidMicros": int(bid * MICROS)} if bid else {}
