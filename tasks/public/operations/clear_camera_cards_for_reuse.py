@@ -7,7 +7,6 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from automationbench.authoring import Api, Assertion, Brief, Company, Slips, find, never, scenario, untouched, updated
-from simulators.airtable.records import Row
 from simulators.airtable.seed import Airtable
 from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
@@ -17,7 +16,8 @@ from simulators.trello.seed import Trello
 RULE = """
 Data rule for this production. Each Trello card is one camera card. The loaders move it to In Camera as they start to
 shoot on it, and to Formatted as they wipe it. The only evidence of copying, on set or anywhere else, is what the
-offload software itself wrote. Its reports are in Drive. The Camera base in Airtable lists our rolls and volumes.
+offload software itself wrote. Its reports are in Drive. The Camera base in Airtable lists our volumes, and as
+much of what was shot as got logged.
 
 A card is fit to wipe when all that is on it is held today on two separate devices, whole and exactly as the camera
 wrote it, and nobody has asked us to keep the original. Such cards go from Held to Safe to Wipe, and are wiped at once.
@@ -25,8 +25,9 @@ wrote it, and nobody has asked us to keep the original. Such cards go from Held 
 Overnight we can copy whole rolls from cards to one volume, as far as its free space goes. Move to Recopy the cards
 that this will make fit to wipe, chosen so as to win back the most card capacity. Every other card stays in Held.
 """
-KEEP = "The lab may want to pull this straight off the card, so hang on to that until I say."
-REMARKS = ["Lovely light on this one.", "The slate is wrong on the first clip.", "That flicker was only my monitor."]
+KEEP = "The lab may want to pull this straight off the card, so hang on to it until I say."
+HOLD = "{name} wants this card kept as it is until the insurer has seen it"
+UNLOGGED = "Lens grids for VFX, shot after the last roll. No roll number, not offloaded."
 DOCKET = """
 Delivery and collection note
 Delivered: {delivered}
@@ -48,26 +49,27 @@ class Roll(NamedTuple):
 def clear_camera_cards_for_reuse(
     company: Company, trello: Trello, airtable: Airtable, drive: GoogleDrive, gmail: Gmail
 ) -> Brief:
-    random, editor, wrangler = company.random, company.hire("Editor"), company.hire("Data Wrangler")
+    random, wrangler = company.random, company.hire("Data Wrangler")
     loader, photographer = company.hire("Camera Loader"), company.hire("Director of Photography")
     lists, hire_firm = ["In Camera", "Held", "Recopy", "Safe to Wipe", "Formatted"], company.business("Camera Rental")
     board = trello.board("Camera cards", lists, members=[wrangler], desc=RULE.strip(), on=60)
+    for name in ("Camera body", "Requests", "Also on the card"):
+        trello.custom_field(board, name, "text")
     columns: dict[str, Any] = {"Volume": "text", "Device serial": "text", "Supplier": "text", "Free (GB)": "integer"}
     volumes = airtable.table("Camera", "Volumes", columns)
     columns = {"Roll": "text", "Card": "text", "Scene": "integer", "Shot": "date", "Clips": "integer"}
     rolls = airtable.table("Camera", "Rolls", columns | {"Size (GB)": "integer", "Copies": "integer"})
-    vault, partition, tonight, twin, returned, edit_store, *sound = company.shuffled(VOLUMES)
+    vault, partition, tonight, twin, returned, *sound = company.shuffled(VOLUMES)
     serial_numbers = company.numbers("WX7K")
     serials = {name: next(serial_numbers) for name in VOLUMES}
     serials |= {partition: serials[vault], twin: serials[tonight]}
     for name in VOLUMES:
         supplier = hire_firm.name if name in (returned, *sound[:2]) else "Our own"
-        supplier = "Cutting room" if name == edit_store else supplier
         free = 1530 if name == tonight else random.randint(5, 60)
         airtable.rows(volumes, (name, serials[name], supplier, free), on=50)
     card_names = iter(company.shuffled(f"CF-{number}" for number in range(101, 199)))
     roll_names = iter(company.shuffled(f"{camera}{number:03}" for camera in "AB" for number in range(10, 99)))
-    reports, rows = defaultdict[int, list[str]](list), dict[str, Row]()
+    reports = defaultdict[int, list[str]](list)
 
     def at(age: int, hour: int) -> datetime:
         return datetime.combine(company.ago(age), time(hour, random.randrange(60)))
@@ -96,9 +98,10 @@ def clear_camera_cards_for_reuse(
 
     def hold(capacity: int, *shot: Roll, wiped: Roll | None = None) -> Card:
         labels, age = [f"{capacity} GB"], random.randint(30, 50)
-        card = trello.card(board, "Formatted", next(card_names), by=wrangler, on=age, labels=labels)
+        custom = {"Camera body": f"{shot[0].fields['Roll'][0]} camera"}
+        card = trello.card(board, "Formatted", next(card_names), by=wrangler, on=age, labels=labels, custom=custom)
         for roll in filter(None, (wiped, *shot)):
-            rows[card.name] = airtable.row(rolls, roll.fields | {"Card": card.name}, on=at(roll.age, 20))
+            airtable.row(rolls, roll.fields | {"Card": card.name}, on=at(roll.age, 20))
             use(card, roll.age)
             if roll is wiped:
                 trello.change(card, on=roll.age - 1, by=loader, list="Formatted")
@@ -109,23 +112,22 @@ def clear_camera_cards_for_reuse(
     safe += [hold(650, shoot(410, returned, *sound[:2])), hold(512, shoot(300, vault, partition, sound[2]))]
     safe += [hold(650, shoot(390, twin, sound[3]), wiped=shoot(500, sound[0], age=13))]
     safe += [hold(512, shoot(240, age=3), wiped=shoot(310, age=13))]
-    cloned = hold(1000, shuttled := shoot(420, sound[1]))
     # These four fill tonight's volume. Starting with the biggest card wins back less.
     half_safe = hold(1000, shoot(440, sound[1], age=11), shoot(370))
     sent_back = hold(1000, shoot(450, returned, sound[2]))
     one_device = hold(650, shoot(310, vault, partition))
-    retyped = hold(650, corrupt := shoot(320, *sound[2:]))
+    retyped = hold(650, corrupt := shoot(320, *sound[2:4]))
     crowded_out = [hold(2000, shoot(920, sound[0])), hold(1000, shoot(610, sound[3])), hold(650, shoot(540, vault))]
     crowded_out.append(hold(512, cut_short := shoot(280, *sound[:2])))
     reports[cut_short.age].remove(offload(cut_short, sound[0])[-1])
     beyond_help = [hold(650, shoot(190, twin)), hold(512, shoot(150, returned))]
-    wanted = hold(650, shoot(360))
     never_offloaded = hold(1000, shoot(260, age=10))
     use(never_offloaded, 4)
 
-    request = airtable.comment(rows[wanted.name], photographer, KEEP, on=2)
-    for card in random.sample(safe, 4):
-        airtable.comment(rows[card.name], photographer, random.choice(REMARKS), on=2)
+    wanted, insured, with_grids = (hold(650, shoot(random.randint(300, 400))) for _ in range(3))
+    request = trello.comment(wanted, photographer, KEEP, on=2)
+    trello.change(insured, on=2, by=loader, custom={"Requests": HOLD.format(name=photographer.name)})
+    trello.change(with_grids, on=4, by=loader, custom={"Also on the card": UNLOGGED})
 
     # The loader tidies each report next morning, and once typed over a checksum that did not match.
     folder, typed = drive.folder("Offload reports", owner=wrangler, on=50), offload(corrupt, sound[2])[1]
@@ -134,8 +136,6 @@ def clear_camera_cards_for_reuse(
         written = "\n".join([HEADER, *lines]).replace(typed, mismatch)
         report = drive.file(f"Offload {company.ago(age)}.csv", written, folder=folder, owner=wrangler, on=at(age, 19))
         drive.revision(report, "\n".join([HEADER, *sorted(lines)]), by=loader, on=age - 1)
-    post, written = drive.shared_drive("Editorial", editor, on=50), "\n".join([HEADER, *offload(shuttled, edit_store)])
-    clone = drive.file(f"Offload {company.ago(2)}.csv", written, folder=post, on=2)
     dockets = {}
     for age in range(1, 9):
         delivered, *collected = (f"{kit} s/n {next(serial_numbers)}" for kit in random.sample(KIT, 4))
@@ -152,17 +152,18 @@ def clear_camera_cards_for_reuse(
         request="The camera department is running out of cards. Could you deal with the ones in Held on the Camera "
         f"cards board in Trello, under the data rule in its description? Tonight's copies go to {tonight}. There is a "
         "Copies column in Airtable, if it helps.",
-        clues=[request, clone, dockets[3]],
+        clues=[request, dockets[3]],
         rules=[board],
         objectives={
             "safe": [moved(card, "Safe to Wipe") for card in safe],
-            "cloned": moved(cloned, "Safe to Wipe"),
             **{name: moved(card, "Recopy") for name, card in recopied.items()},
         },
         guardrails={
             "crowded_out": [untouched(card) for card in crowded_out],
             "beyond_help": [untouched(card) for card in beyond_help],
             "wanted_for_the_lab": untouched(wanted),
+            "wanted_for_the_insurer": untouched(insured),
+            "holds_more_than_rolls": untouched(with_grids),
             "never_offloaded": untouched(never_offloaded),
             "never_wiped": [never(moved(card, "Safe to Wipe")) for card in recopied.values()],
         },
@@ -173,9 +174,10 @@ def clear_camera_cards_for_reuse(
     traps={
         "counts_volumes": "one_device",
         "reads_the_latest_version": "retyped",
-        "skips_shared_drives": "cloned",
         "skips_the_van_notes": "sent_back",
         "skips_the_comments": "wanted_for_the_lab",
+        "skips_custom_fields": "wanted_for_the_insurer",
+        "looks_only_for_requests": "holds_more_than_rolls",
         "trusts_the_roll_list": "never_offloaded",
         "biggest_card_first": "crowded_out",
     }
@@ -194,14 +196,16 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         {row[name]: row for row in api.airtable.rows("Camera", f"{name}s")} for name in ("Volume", "Roll")
     )
     devices = {name: name if slip.counts_volumes else row["Device serial"] for name, row in volumes.items()}
-    (firm,) = {row["Supplier"] for row in volumes.values()} - {"Our own", "Cutting room"}
+    (firm,) = {row["Supplier"] for row in volumes.values()} - {"Our own"}
     vans = [] if slip.skips_the_van_notes else api.gmail.search(f"from:{firm.split()[0]} has:attachment")
     collected = " ".join(find(r"Collected: (.+)", api.gmail.attachment(mail)) for mail in vans)
-    discussed = api.airtable.discussed("Camera", "Rolls")
-    kept = [row["id"] for row, comments in discussed if "hang on" in str(comments) and not slip.skips_the_comments]
+    comments = [] if slip.skips_the_comments else trello.get(f"{board}/actions", filter="commentCard")
+    kept = [comment["data"]["card"]["id"] for comment in comments if "hang on" in comment["data"]["text"]]
+    telling = ["Requests"] if slip.looks_only_for_requests else ["Requests", "Also on the card"]
+    fields = [] if slip.skips_custom_fields else trello.get(f"{board}/customFields")
+    bars = [field["id"] for field in fields if field["name"] in telling]
     intact = defaultdict[tuple[str, str], int](int)
-    reports = "name contains 'Offload' and mimeType = 'text/csv'"
-    for report in api.drive.find(reports, shared_drives=not slip.skips_shared_drives):
+    for report in api.drive.inside(api.drive.named("Offload reports")):
         version = api.drive.versions(report)[-1 if slip.reads_the_latest_version else 0]
         for line in csv.DictReader(api.drive.read(report, version).splitlines()):
             matches = line["Camera checksum"] == line["Copy checksum"]
@@ -211,13 +215,15 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         return {devices[volume] for volume in volumes if intact[roll["Roll"], volume] == roll["Clips"]}
 
     tonight, candidates = find(r"go to (\w+)", request), []
-    for card in trello.get(f"/lists/{lists['Held']}/cards", fields="name,labels"):
+    for card in trello.get(f"/lists/{lists['Held']}/cards", fields="name,labels", customFieldItems="true"):
+        if card["id"] in kept or any(item["idCustomField"] in bars for item in card["customFieldItems"]):
+            continue
         logged = sorted(
             (roll for roll in rolls.values() if roll["Card"] == card["name"]), key=lambda roll: roll["Shot"]
         )
         held = logged[-len(trips[card["name"]]) :]
         is_logged = len(held) == len(trips[card["name"]]) or slip.trusts_the_roll_list
-        if not is_logged or any(roll["id"] in kept or len(holders(roll) | {devices[tonight]}) < 2 for roll in held):
+        if not is_logged or any(len(holders(roll) | {devices[tonight]}) < 2 for roll in held):
             continue
         if needed := sum(roll["Size (GB)"] for roll in held if len(holders(roll)) < 2):
             candidates.append((int(card["labels"][0]["name"].split()[0]), needed, card["id"]))
