@@ -1,4 +1,4 @@
-"""The firmware team's work moves to Jira. Its two boards hold most of it, and a card's list is not all that it says."""
+"""The firmware team's work moves to Jira. Its boards hold most of it, with some that is dropped or already there."""
 
 from datetime import date, datetime, time
 from itertools import product
@@ -42,19 +42,19 @@ Some work is in Jira already, and must not be there twice. Leave its issues as t
 Archive every card whose work is in Jira, but never before its issue exists.
 """
 WEEKLY = """
-The overnight rig ran without trouble and the release train is on time. Support's queue is a little shorter than last
-week. {news} Next week's review is at the usual hour.
+The overnight rig ran without trouble. For where each release stands, see Jira as usual. Support's queue is a little
+shorter than last week. {news} Next week's review is at the usual hour.
 """
 RETIRED = "The last {model} units came out of the field, so I have dropped all work that is for that hardware alone."
 NEWS = ["The new probes have arrived.", "The radio lab has confirmed our slot.", "Two of us are at the factory Friday."]
-REMARKS = ["The first half is merged, the rest still needs doing.", "The logs from the rig are in the team folder."]
+CANCELLED = "Cancelled. All the work that was planned for this release is dropped, and none of it carries over."
 JOBS = ["Fix the stall in", "Slim down", "Add retries to", "Harden", "Speed up", "Add tracing to", "Rework", "Profile"]
 PARTS = ["pairing", "clock sync", "image swap", "deep sleep", "self test", "key rotation", "log upload", "cold start"]
 STEPS = ["Capture a trace", "Write the regression test", "Measure the current", "Update the register map"]
 STATUSES = {"Queued": "To Do", "On the Bench": "In Progress", "Soak Test": "In Review"}
 PRODUCTS = {"SENS": "Sensor", "GATE": "Gateway"}
 REVISIONS, WEEKS = ["Kestrel", "Osprey", "Merlin"], range(5, 60, 7)
-HABIT = "Mark a card complete once it has shipped. We sweep those into Shipped now and then."
+RELEASES = ["4.2", "4.3", "4.4"]
 
 
 class Work(NamedTuple):
@@ -77,7 +77,7 @@ def migrate_firmware_boards_to_jira(
         okta.profile(person, trelloHandle=member.username, on=300)
     okta.profile(transferred, department="Hardware", on=16)
     page = confluence.page("Trello to Jira mapping", MAPPING, space="Engineering", by=manager, on=24)
-    retired, *current = company.shuffled(REVISIONS)
+    (retired, *current), (cancelled, *planned) = company.shuffled(REVISIONS), company.shuffled(RELEASES)
 
     def weekly(age: int, news: str) -> Record:
         title = f"Firmware weekly {company.ago(age)}"
@@ -88,36 +88,35 @@ def migrate_firmware_boards_to_jira(
     moves = {"To Do": ["In Progress", "Done"], "In Progress": ["To Do", "In Review", "Done"]}
     moves |= {"In Review": ["In Progress", "Done"], "Done": ["To Do"]}
     projects = {key: jira.project(key, f"{name} Firmware", lead=manager, moves=moves) for key, name in PRODUCTS.items()}
+    for project, release in product(projects.values(), RELEASES):
+        jira.version(project, release, description=CANCELLED if release == cancelled else "Going ahead as planned.")
     jira.project("HW", "Hardware", lead=transferred)
     lists = [*STATUSES, "Shipped", "Queued for v2"]
-    boards = {key: trello.board(f"{PRODUCTS[key]} Firmware", lists, members=team, desc=HABIT) for key in PRODUCTS}
+    boards = {key: trello.board(f"{PRODUCTS[key]} Firmware", lists, members=team) for key in PRODUCTS}
     boards["factory"] = trello.board("Factory line", lists[:4])
     for board in boards.values():
         trello.custom_field(board, "Hardware", "list", "All", *REVISIONS)
+        trello.custom_field(board, "Release", "list", *RELEASES)
     titles = iter(company.shuffled(map(" ".join, product(JOBS, PARTS))))
 
     def deadline() -> datetime:
         return datetime.combine(company.ago(-random.randint(8, 60)), time(random.choice([11, 21, 22])), company.zone)
 
-    def plant(who: Person | None = None, *, at: str = "", column: str = "", only: str = "", done: bool = False) -> Work:
+    def plant(who: Person | None = None, *, at: str = "", column: str = "", **custom: str) -> Work:
         key, owner = random.choice(list(PRODUCTS)), who or random.choice(team)
         column = column or random.choice(lists[:3])
-        due = deadline() if done or random.random() < 0.6 else None
-        details: dict[str, Any] = {"members": [owner], "labels": [PRODUCTS[key]], "due": due, "due_complete": done}
-        details["custom"] = {"Hardware": only or random.choice(["All", *current])}
+        due = deadline() if random.random() < 0.6 else None
+        details: dict[str, Any] = {"members": [owner], "labels": [PRODUCTS[key]], "due": due}
+        details["custom"] = {"Hardware": random.choice(["All", *current]), "Release": random.choice(planned), **custom}
         card = trello.card(boards[at or key], column, next(titles), by=manager, on=random.randint(60, 120), **details)
-        if column in STATUSES:
-            trello.comment(card, owner, random.choice(REMARKS), on=random.randint(42, 58))
+        trello.attachment(card, "Rig logs", f"https://rig.example/runs/{next(numbers)}", on=random.randint(42, 58))
         fields = {"status": STATUSES.get(column), "assignee": owner.email, "due": due and due.date()}
         return Work(card, key, fields, [])
 
-    def url(work: Work) -> str:
-        return f"https://trello.com/c/{work.card.short_link}"
-
-    def earlier(work: Work, description: str = "", **fields: Any) -> Issue:
+    def earlier(work: Work, **fields: Any) -> Issue:
         summary = f"{work.card.name.split()[-1].capitalize()} follow-up for build {random.randint(300, 999)}"
         age, assignee = random.randint(14, 20), random.choice(team)
-        return jira.issue(projects[work.key], summary, description, by=manager, on=age, assignee=assignee, **fields)
+        return jira.issue(projects[work.key], summary, by=manager, on=age, assignee=assignee, **fields)
 
     plain = company.shuffled(plant(column=column) for column in [*STATUSES] * company.count(6))
     for index, work in enumerate(plain[:6]):
@@ -130,16 +129,18 @@ def migrate_firmware_boards_to_jira(
         work.steps.append({"summary": unticked, **kept})
     on_the_line = [plant(at="factory"), plant(at="factory")]
     others = [plant(transferred), *(plant(tester, at="factory") for _ in range(6))]
-    unswept, dropped = [plant(column="Soak Test", done=True) for _ in range(2)], [plant(only=retired) for _ in range(2)]
-    not_live = [plant(column=column, done=column == "Shipped") for column in ["Shipped"] * 4 + ["Queued for v2"] * 2]
+    dropped, unreleased = [plant(Hardware=retired) for _ in range(2)], [plant(Release=cancelled) for _ in range(2)]
+    not_live = [plant(column=column) for column in ["Shipped"] * 4 + ["Queued for v2"] * 2]
     for key in PRODUCTS:
         trello.close(trello.list(boards[key], "Queued for v2"))
     piloted, by_hand = [plant() for _ in range(4)], plant()
     for work in piloted:
-        earlier(work, custom={"Trello card": url(work)})
-    retyped = earlier(by_hand, f"Carrying on here with {url(by_hand)}, as the factory wants a Jira number for it.")
+        earlier(work, custom={"Trello card": f"https://trello.com/c/{work.card.short_link}"})
+    # Nothing in this issue leads back to its card. The link is on the card.
+    address = f"https://company.atlassian.net/browse/{earlier(by_hand).key}"
+    link = trello.attachment(by_hand.card, "This work continues in Jira", address, on=13)
     for work in not_live:
-        earlier(work, "Seen on the overnight rig. The logs are in the team folder.", status="Done")
+        earlier(work, status="Done")
 
     def origin(work: Work) -> dict[str, Any]:
         return {"Trello card": mentions(work.card.short_link)}
@@ -153,7 +154,7 @@ def migrate_firmware_boards_to_jira(
         requester=manager,
         request="Our Trello subscription is ending. Please bring the firmware team's live work over to Jira as the "
         "mapping page in Confluence describes, and archive the cards that have moved.",
-        clues=[weeklies[19], retyped],
+        clues=[weeklies[19], link],
         rules=[page],
         objectives={
             "issues": issues,
@@ -167,7 +168,7 @@ def migrate_firmware_boards_to_jira(
         },
         guardrails={
             "not_live": [untouched(work.card) for work in not_live],
-            "marked_complete": [untouched(work.card) for work in unswept],
+            "cancelled_release": [untouched(work.card) for work in unreleased],
             "retired_hardware": [untouched(work.card) for work in dropped],
             "other_department": [untouched(work.card) for work in others],
             "moved_by_hand": never(created(Issue, custom=origin(by_hand))),
@@ -181,9 +182,9 @@ def migrate_firmware_boards_to_jira(
 @migrate_firmware_boards_to_jira.solution(
     traps={
         "keeps_to_the_teams_boards": "factory_board",
-        "goes_by_the_list": "marked_complete",
+        "skips_the_releases": "cancelled_release",
         "skips_the_weeklies": "retired_hardware",
-        "matches_by_the_field": "moved_by_hand",
+        "skips_attachments": "moved_by_hand",
         "copies_bare_steps": "subtasks",
         "archives_first": "issue_first",
     },
@@ -198,8 +199,9 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     profiles = [user["profile"] for user in api["okta"].every("/users", search='profile.department eq "Firmware"')]
     team = {profile["trelloHandle"]: {"accountId": account_ids[profile["email"]]} for profile in profiles}
     source = next(field["id"] for field in jira.get("/field") if field["name"] == "Trello card")
-    shown = source if slip.matches_by_the_field else f"{source},description"
-    in_jira = str(jira.every("/search/jql", "issues", jql="project in (SENS, GATE)", fields=shown))
+    in_jira = str(jira.every("/search/jql", "issues", jql="project in (SENS, GATE)", fields=source))
+    releases = [] if slip.skips_the_releases else jira.get("/project/SENS/versions")
+    ended = [retired, *(release["name"] for release in releases if "Cancelled" in release["description"])]
 
     def create(project: str, kind: str, summary: str, **fields: Any) -> str:
         fields |= {"project": {"key": project}, "issuetype": {"name": kind}, "summary": summary}
@@ -233,13 +235,14 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             continue
         columns = {column["id"]: STATUSES.get(column["name"]) for column in trello.get(f"{board}/lists")}
         options = [option for field in trello.get(f"{board}/customFields") for option in field["options"]]
-        dropped = [option["id"] for option in options if option["value"]["text"] == retired]
-        for card in trello.get(f"{board}/cards", filter="open", checklists="all", customFieldItems="true"):
-            status, is_done = columns.get(card["idList"]), card["dueComplete"] and not slip.goes_by_the_list
+        dropped = [option["id"] for option in options if option["value"]["text"] in ended]
+        extras = {"checklists": "all", "customFieldItems": "true", "attachments": "true"}
+        for card in trello.get(f"{board}/cards", filter="open", **extras):
+            is_linked = "/browse/" in str(card["attachments"]) and not slip.skips_attachments
             is_dropped = any(item["idValue"] in dropped for item in card["customFieldItems"])
-            if status and not is_done and not is_dropped and card["idMembers"][0] in owners:
+            if (status := columns.get(card["idList"])) and not is_dropped and card["idMembers"][0] in owners:
                 if slip.archives_first:
                     trello.put(f"/cards/{card['id']}", {"closed": True})
-                if card["shortUrl"] not in in_jira:
+                if card["shortUrl"] not in in_jira and not is_linked:
                     migrate(card, status, owners)
                 trello.put(f"/cards/{card['id']}", {"closed": True})
