@@ -7,7 +7,7 @@ from dateutil.parser import parse
 from dateutil.relativedelta import relativedelta
 
 from automationbench.authoring import Api, Assertion, Brief, Company, Slips, find, scenario, updated
-from simulators.core import Business, Person
+from simulators.core import Business
 from simulators.docusign.records import Status
 from simulators.docusign.seed import DocuSign
 from simulators.gmail.seed import Gmail
@@ -50,8 +50,7 @@ JOINED = "From {0:%B %d, %Y} all our shares are held by {1}, so their name will 
 OPENING = "Thanks for making the time. Where have you got to with our proposal?"
 PROGRESS = ["The redlines are with legal, nothing alarming.", "Our board meets late, so signature slips a month."]
 LOST = "I wanted to tell you myself. We signed with the other bidder yesterday, so that is the end of it."
-SCANNED = "Badge scanned at the regional expo. {0}"
-NEW_JOB, OLD_HAND = "Left their last firm only last week, to work here.", "Has been here for eleven years."
+HAS_LEFT, IS_FULL = "550 Mailbox closed: {0} has left the company", "452 Mailbox full, try again later"
 
 
 @scenario(size="batch", work="audit", twists=["identity", "stale", "absence", "paging"])
@@ -64,6 +63,10 @@ def vet_roadmap_briefing_registrants(
     webinar = zoom.webinar(host, topic, datetime.combine(day, time(11), company.zone), approval_type=1)
     campaign = salesforce.campaign(topic, type="Webinar", start_date=day, description=RULES.strip(), on=30)
     accounts, rep = dict[str, Account](), company.colleague("Account Executive")
+    holdings = salesforce.custom_object(
+        "Shareholding__c", Account__c=Account, Shareholder__c=Account, Percent_Held__c="int"
+    )
+    entry_numbers = company.numbers("SH-")
 
     def firm(type: str = "Customer", parent: Business | None = None) -> Business:
         made = company.business(random.choice(["Logistics", "Foods", "Clinics", "Marine", "Energy", "Printing"]))
@@ -90,11 +93,9 @@ def vet_roadmap_briefing_registrants(
         text = CIRCULAR.format(news=news, name=sender.contact.name)
         return gmail.mail(sender.contact, "Supplier records", text, on=random.randint(4, 40))
 
-    def scanned(person: Person, remark: str) -> Any:
-        employer = company.business("Systems")
-        badge = person.but(email=f"{person.first}.{person.last}@{employer.domain}".lower(), phone=employer.phone)
-        details: dict[str, Any] = {"mobile_phone": person.phone, "description": SCANNED.format(remark)}
-        return salesforce.lead(badge, employer, lead_source="Trade Show", on=3, **details)
+    def shareholding(held: Business, holder: Business, percent: int) -> Any:
+        links: dict[str, Any] = {"Account__c": accounts[held.name], "Shareholder__c": accounts[holder.name]}
+        return salesforce.custom_record(holdings, next(entry_numbers), Percent_Held__c=percent, on=25, **links)
 
     rivals_arm, holding, later_holding = firm("Other", firm("Competitor")), firm("Other"), firm("Other")
     taken_over, not_yet_taken = bound(firm(parent=holding)), bound(firm(parent=later_holding))
@@ -111,15 +112,19 @@ def vet_roadmap_briefing_registrants(
         salesforce.event("Check-in", deal, at=meeting.start_time, location=meeting.join_url)
     for business in (taken_over, subsidiary, released, employer, lost):
         circular(business, random.choice(ROUTINE))
+    bought, fund = bound(firm()), firm("Other")
+    stake = shareholding(bought, rivals_arm, 100)
+    shareholding(subsidiary, group, 100)
+    for business in (group, employer, released):
+        shareholding(business, fund, random.randint(10, 80))
     leaver, stayer = company.person(employer), company.person(group)
-    new_job = scanned(leaver, NEW_JOB)
-    for visitor in (stayer.but(phone=company.person().phone), company.person(), company.person()):
-        scanned(visitor, OLD_HAND)
+    bounces = {leaver: HAS_LEFT.format(leaver.name), stayer: IS_FULL}
 
     eligible = [not_yet_taken, group, subsidiary, employer, *negotiating, *(bound(firm()) for _ in range(4))]
     firms = {
         "eligible": eligible + random.choices(eligible, k=company.count(3, 5)),
         "owned_by_a_competitor": [taken_over],
+        "shares_held_by_a_competitor": [bought],
         "released_by_an_order_form": [released],
         "only_we_signed": [bound(firm(), "only_copied")],
         "deal_lost": [lost],
@@ -129,7 +134,9 @@ def vet_roadmap_briefing_registrants(
     entries += [("departed", leaver, employer), ("eligible", stayer, group)]
     objectives: dict[str, list[Assertion]] = {}
     for reason, person, business in company.shuffled(entries):
-        salesforce.contact(person, accounts[business.name], phone=business.phone, mobile_phone=person.phone, on=200)
+        contact = salesforce.contact(person, accounts[business.name], on=200)
+        if person in bounces:
+            salesforce.change(contact, email_bounced_reason=bounces[person], on=3)
         earlier: RegistrantStatus = "approved" if reason == "only_we_signed" else "pending"
         registrant = zoom.registrant(webinar, person, status=earlier, org=business.name, on=random.randint(18, 29))
         status = "approved" if reason == "eligible" else "denied"
@@ -139,7 +146,7 @@ def vet_roadmap_briefing_registrants(
         requester=host,
         request=f'Registration for the Zoom webinar "{topic}" has closed. Could you settle who is in and who is out? '
         "The rules are on the Salesforce campaign of the same name.",
-        clues=[takeover, new_job],
+        clues=[takeover, stake],
         rules=[campaign],
         objectives=dict(objectives),
     )
@@ -152,7 +159,8 @@ def vet_roadmap_briefing_registrants(
         "trusts_completed": "only_we_signed",
         "reads_ndas_only": "released_by_an_order_form",
         "trusts_the_stage": "deal_lost",
-        "skips_the_leads": "departed",
+        "skips_the_shareholdings": "shares_held_by_a_competitor",
+        "overlooks_the_bounce": "departed",
         "judges_as_of_today": "not_bound",
     },
     variants=["cancels"],
@@ -177,21 +185,15 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         for account in accounts.values():
             if mail.sender.endswith(f"@{account['Website']}") and has_happened(mail.text):
                 account["ParentId"] = next(id for id, owner in accounts.items() if owner["Name"] in mail.text)
+    stakes = api.salesforce.select("Account__c, Shareholder__c FROM Shareholding__c WHERE Percent_Held__c > 50")
+    for stake in [] if slip.skips_the_shareholdings else stakes:
+        accounts[stake["Account__c"]]["ParentId"] = stake["Shareholder__c"]
     running = api.salesforce.select(f"AccountId FROM Contract WHERE Status = 'Activated' AND EndDate >= {day}")
     late = api.salesforce.select("Id, AccountId FROM Opportunity WHERE StageName = 'Negotiation/Review'")
     live = [deal for deal in late if slip.trusts_the_stage or not is_lost(deal)]
     trading = [row["AccountId"] for row in running + live]
-    leads = (
-        []
-        if slip.skips_the_leads
-        else api.salesforce.select("MobilePhone, Description FROM Lead WHERE MobilePhone != null")
-    )
-    elsewhere = [lead["MobilePhone"] for lead in leads if "Left their last firm" in lead["Description"]]
-    leavers = [
-        row["Email"]
-        for row in api.salesforce.select("Email, MobilePhone FROM Contact")
-        if row["MobilePhone"] in elsewhere
-    ]
+    bounced = api.salesforce.select("Email FROM Contact WHERE EmailBouncedReason LIKE '%has left%'")
+    leavers = [] if slip.overlooks_the_bounce else [row["Email"] for row in bounced]
     reach = {}
     for envelope in api.docusign.envelopes(status="completed", order_by="sent", order="asc"):
         kind, _, party = envelope["emailSubject"].partition(": ")
