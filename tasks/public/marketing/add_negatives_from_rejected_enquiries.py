@@ -6,12 +6,12 @@ from datetime import timedelta
 from typing import Any
 
 from automationbench.authoring import Api, Assertion, Brief, Company, Slips, created, find, never, scenario
-from simulators.core import Person, When
+from simulators.core import Person
 from simulators.google_ads import CUSTOMER_ID
 from simulators.google_ads.records import CampaignCriterion, CampaignSharedSet, SharedCriterion
 from simulators.google_ads.seed import GoogleAds
 from simulators.google_drive.seed import GoogleDrive
-from simulators.hubspot.records import Contact, Deal
+from simulators.hubspot.records import Contact, Deal, Task
 from simulators.hubspot.seed import HubSpot
 
 POLICY = """
@@ -23,11 +23,11 @@ term only as a whole word, spelt the same.
 
 A term on the watch list qualifies in a campaign when at least three different people, whose phrases held it, were
 turned away because we do not do that kind of work. Intake makes a new contact for each call, so know people by their
-phone numbers. Where the Decline reason and the rest of the record disagree, go by what really happened.
+phone numbers. A deal's stage and Decline reason can be wrong or out of date: go by what really happened.
 
-A negative must do no harm. It would in a campaign where the term is in a keyword that can serve, or in a phrase that
-ever brought that campaign someone who has since become a client, on any matter. A term does not qualify where it would
-do harm, or where a phrase or broad negative already blocks it campaign-wide.
+A negative must do no harm. It would in a campaign where the term is in a keyword that can serve now (not every enabled
+one can), or in a phrase that ever brought that campaign someone who has since become a client, on any matter. A term
+does not qualify where it would do harm, or where a phrase or broad negative already blocks it campaign-wide.
 
 A term that qualifies in three or more campaigns goes on the shared list "Not our work", if that would do no harm.
 Wherever a qualifying term is still not blocked, it is a candidate for a campaign-level negative. A review adds at most
@@ -41,13 +41,10 @@ divorce custody probate immigration bankruptcy eviction dui expungement patent t
 alimony prenup zoning copyright guardianship asylum citizenship annulment
 """
 PHRASES = ["{} lawyer", "{} attorney near me", "best {} law firm", "{} legal advice", "help with {} case"]
-CALLS = [
-    "Caller was upset and asked for a partner. Explained again and gave the bar's referral line.",
-    "Asked what we would charge if we did take it. Said that we could not quote.",
-]
-REALLY_CONFLICT = (
-    "Heard the whole story. It is an injury claim that we would gladly run, but we act for the other side."
-)
+LETTER = "Thank you for calling us. As we explained, we cannot act for you. Time limits may apply to your matter."
+RETAINED = "I signed your retainer at the office today. Thank you for taking me on after all, over my fall at work."
+TO_DO = ["Post the usual letter.", "Send the number of the bar's referral line."]
+MISFILED = "Send the referral line. Fees never came up, I picked the wrong reason: we just do not do this kind of work."
 OVERNIGHT = (
     "Taken by the night service. Campaign: {campaign}. Searched for: {phrase}. Told that we do not do such work."
 )
@@ -72,7 +69,9 @@ def add_negatives_from_rejected_enquiries(
     for group in groups.values():
         ads.keyword(group, "lawyer near me", "BROAD")
     guides = ads.campaign("Know your rights guides", 30, on=350)
-    shared = ads.negative_list("Not our work", "notary", "pro bono", campaigns=[*campaigns.values(), guides], on=300)
+    ended = ads.campaign("Injury claims explained", 30, on=350, end_date_time=f"{company.ago(100)} 23:59:59")
+    users = [*campaigns.values(), guides, ended]
+    shared = ads.negative_list("Not our work", "notary", "pro bono", campaigns=users, on=300)
     *listed, detached = offices
     ads.remove(ads.world.all(CampaignSharedSet, campaign_id=campaigns[detached].id)[0])
     pipeline = hubspot.pipeline("Intake", "New", "Consultation")
@@ -84,8 +83,8 @@ def add_negatives_from_rejected_enquiries(
     owed: dict[str, list[Assertion]] = defaultdict(list)
     barred: dict[str, list[Assertion]] = defaultdict(list)
 
-    def caller(on: When = None, person: Person | None = None, **details: Any) -> Contact:
-        return hubspot.contact(person or company.person(), email=None, on=on or random.choice(month), **details)
+    def caller(person: Person | None = None, **details: Any) -> Contact:
+        return hubspot.contact(person or company.person(), email=None, on=random.choice(month), **details)
 
     def enquiry(office: str, term: str, contact: Contact | None = None, reason: str = NOT_OUR_WORK) -> Deal:
         contact = contact or caller()
@@ -94,6 +93,9 @@ def add_negatives_from_rejected_enquiries(
         stage = "Closed Lost" if reason else "Closed Won"
         return hubspot.deal(None, next(numbers), None, contact, stage=stage, on=contact.created_at, **facts)
 
+    def follow_up(deal: Deal, text: str) -> Task:
+        return hubspot.task("Follow up", deal, due=last, on=last, hs_task_body=text, hs_task_status="COMPLETED")
+
     def case(name: str, office: str, *, is_owed: bool, callers: int = 3, term: str = "") -> str:
         """A barred term costs more than an owed one, so that it would take its place."""
         term, cost = term or next(terms), random.randint(300, 470) + 200 * (not is_owed)
@@ -101,7 +103,8 @@ def add_negatives_from_rejected_enquiries(
         for _ in range(callers):
             deal = enquiry(office, term)
             if random.random() < 0.1:
-                hubspot.call("Intake call", deal, text=random.choice(CALLS), on=last)
+                hubspot.email("Your enquiry", LETTER, deal, on=last)
+                follow_up(deal, random.choice(TO_DO))
         days, phrase = random.sample(month, 3), PHRASES[0].format(term)
         ads.traffic(groups[office], days, clicks=cost // 9, cost=cost, search_term=phrase)
         negative = {"text": term, "campaign_id": campaigns[office]}
@@ -111,9 +114,6 @@ def add_negatives_from_rejected_enquiries(
             barred[name].append(never(created(CampaignCriterion, **negative)))
         return term
 
-    def spelt(phone: str) -> str:
-        return f"({phone[2:5]}) {phone[5:8]}-{phone[8:]}"
-
     everywhere, in_the_guides, (first, second, third) = next(terms), next(terms), listed
     for office in (first, second, detached):
         case(
@@ -122,6 +122,7 @@ def add_negatives_from_rejected_enquiries(
     for office in listed:
         case("harms_the_guides", office, is_owed=True, term=in_the_guides)
     ads.keyword(ads.ad_group(guides, "Guides", 2), f"injury claim during {in_the_guides}")
+    ads.keyword(ads.ad_group(ended, "Explainers", 2), f"injury settlement and {everywhere}")
     for office in offices:
         case("over_the_cap", office, is_owed=False)
 
@@ -129,8 +130,8 @@ def add_negatives_from_rejected_enquiries(
     message = OVERNIGHT.format(campaign=campaigns[first].name, phrase=PHRASES[1].format(term))
     night_caller = caller()
     ticket = hubspot.ticket(night_caller, "Message from caller", message, stage="Closed", on=night_caller.created_at)
-    term = case("removed_negative", second, is_owed=True)
-    ads.remove(ads.negative(campaigns[second], term))
+    term = case("wrong_reason", second, is_owed=True, callers=2)
+    correction = follow_up(enquiry(second, term, reason="Fees"), MISFILED)
     term = case("paused_group", third, is_owed=True)
     ads.keyword(ads.ad_group(campaigns[third], "General practice", 5, status="PAUSED"), f"{term} attorney")
     ads.negative(shared, case("off_the_list", detached, is_owed=True))
@@ -139,13 +140,9 @@ def add_negatives_from_rejected_enquiries(
     term, persistent = case("second_number", first, is_owed=False, callers=1), company.person()
     enquiry(first, term, caller(person=persistent))
     at_work = persistent.but(first=persistent.first[0], phone=company.person().phone)
-    enquiry(first, term, caller(person=at_work, mobilephone=spelt(persistent.phone)))
-    term = case("really_a_conflict", second, is_owed=False, callers=2)
-    conflict = hubspot.call("Intake call", enquiry(second, term), text=REALLY_CONFLICT, on=last)
-    term, client = case("later_a_client", third, is_owed=False), company.person()
-    enquiry(third, term, caller(random.randint(200, 300), client), "Fees")
-    married = caller(90, client.but(last=company.person().last, phone=spelt(client.phone)))
-    matter = hubspot.deal(None, f"{married.lastname}: road accident", 8000, married, stage="Closed Won", on=90)
+    enquiry(first, term, caller(person=at_work, mobilephone=persistent.phone))
+    term = case("taken_on_after_all", second, is_owed=False)
+    retainer = hubspot.email("Re: Your enquiry", RETAINED, enquiry(second, term), incoming=True, on=2)
     for _ in range(company.count(4)):
         enquiry(random.choice(offices), "car accident", reason=random.choice(["", "Out of time", "Fees"]))
 
@@ -153,7 +150,7 @@ def add_negatives_from_rejected_enquiries(
         requester=head,
         request="We keep getting calls for legal work we don't do. Could you run the negative keyword review on last "
         "month's enquiries and update Google Ads? The method is in Drive.",
-        clues=[policy, ticket, conflict, matter],
+        clues=[policy, ticket, correction, retainer],
         objectives={
             **owed,
             "shared": created(SharedCriterion, text=everywhere, shared_set_id=shared, match_type="PHRASE"),
@@ -166,7 +163,9 @@ def add_negatives_from_rejected_enquiries(
     traps={
         "reads_deals_only": "overnight_call",
         "reads_one_number": "second_number",
-        "skips_the_calls": "really_a_conflict",
+        "skips_the_tasks": "wrong_reason",
+        "skips_logged_mail": "taken_on_after_all",
+        "overlooks_the_end_date": "shared",
         "counts_removed_links": "off_the_list",
     }
 )
@@ -188,12 +187,15 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     for contact in api.hubspot.objects("contacts", "phone" if slip.reads_one_number else "phone,mobilephone"):
         number = contact["properties"].get("mobilephone") or contact["properties"]["phone"] or ""
         phones[contact["id"]] = re.sub(r"\D", "", number)[-10:]
-    calls = [] if slip.skips_the_calls else api.hubspot.objects("calls", "hs_call_body", associations="deals")
-    conflicts = [linked(call, "deals") for call in calls if "the other side" in str(call)]
+    tasks = [] if slip.skips_the_tasks else api.hubspot.objects("tasks", "hs_task_body", associations="deals")
+    misfiled = [linked(task, "deals") for task in tasks if "do not do this kind of work" in str(task)]
+    mails = [] if slip.skips_logged_mail else api.hubspot.objects("emails", "hs_email_text", associations="deals")
+    won = [linked(mail, "deals") for mail in mails if "signed your retainer" in str(mail)]
     deals = api.hubspot.objects(
         "deals", "search_phrase,ad_campaign,decline_reason,hs_is_closed_won", associations="contacts"
     )
-    clients = {phones[linked(deal, "contacts")] for deal in deals if deal["properties"]["hs_is_closed_won"] == "true"}
+    won += [deal["id"] for deal in deals if deal["properties"]["hs_is_closed_won"] == "true"]
+    clients = {phones[linked(deal, "contacts")] for deal in deals if deal["id"] in won}
     for ticket in [] if slip.reads_deals_only else api.hubspot.objects("tickets", "content", associations="contacts"):
         if found := re.search(r"Campaign: (.+)\. Searched for: (.+)\. Told", ticket["properties"]["content"] or ""):
             facts = {"ad_campaign": found[1], "search_phrase": found[2], "decline_reason": NOT_OUR_WORK}
@@ -202,7 +204,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     harmful, blocked = set(), set()
     for deal in deals:
         facts, phone = deal["properties"], phones[linked(deal, "contacts")]
-        is_not_ours = facts["decline_reason"] == NOT_OUR_WORK and deal["id"] not in conflicts
+        is_not_ours = facts["decline_reason"] == NOT_OUR_WORK or deal["id"] in misfiled
         for term in held(facts["search_phrase"]):
             if phone in clients:
                 harmful.add((facts["ad_campaign"], term))
@@ -210,7 +212,10 @@ def solve(api: Api, request: str, slip: Slips) -> None:
                 callers[facts["ad_campaign"], term].add(phone)
 
     ours = "shared_set.name = 'Not our work'"
-    links = select("campaign.name, shared_set.name, campaign_shared_set.status", "campaign_shared_set", ours)
+    fields = "campaign.name, campaign.end_date_time, shared_set.name, campaign_shared_set.status"
+    links = select(fields, "campaign_shared_set", ours)
+    if not slip.overlooks_the_end_date:
+        links = [row for row in links if row["campaign"].get("endDateTime", "9999") >= str(api.today)]
     campaigns = {row["campaign"]["name"]: row["campaign"]["resourceName"] for row in links}
     links = [row for row in links if row["campaignSharedSet"]["status"] == "ENABLED" or slip.counts_removed_links]
     users, costs = [row["campaign"]["name"] for row in links], defaultdict[tuple[str, str], int](int)
@@ -231,7 +236,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     def add(collection: str, owner: dict[str, Any], terms: list[str]) -> None:
         operations = [{"create": owner | {"keyword": {"text": term, "matchType": "PHRASE"}}} for term in terms]
-        api["google_ads"].post(f"{account}/{collection}:mutate", {"operations": operations})
+        if operations:
+            api["google_ads"].post(f"{account}/{collection}:mutate", {"operations": operations})
 
     qualified = [case for case, people in callers.items() if len(people) >= 3 and case not in harmful | blocked]
     common = [term for term in watched if sum((name, term) in qualified for name in campaigns) >= 3]
