@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from automationbench.authoring.clients.business import (
     Airtable,
+    BambooHR,
     Confluence,
     DocuSign,
     HubSpot,
@@ -31,6 +32,7 @@ class Api:
         self.sheets = Sheets(self.session, "google_sheets")
         self.slack = Slack(self.session, "slack")
         self.airtable = Airtable(self.session, "airtable")
+        self.bamboohr = BambooHR(self.session, "bamboohr")
         self.confluence = Confluence(self.session, "confluence")
         self.docusign = DocuSign(self.session, "docusign")
         self.hubspot = HubSpot(self.session, "hubspot")

@@ -42,6 +42,14 @@ class Airtable(Client):
             self.patch(self.path(base, table), {"records": records[start : start + AIRTABLE_BATCH]})
 
 
+class BambooHR(Client):
+    def files(self, employee: str) -> dict[str, str]:
+        """The text of each of an employee's files, by name."""
+        path = f"/employees/{employee}/files"
+        listed = [file for category in self.get(f"{path}/view")["categories"] for file in category["files"]]
+        return {file["name"]: self.get(f"{path}/{file['id']}") for file in listed}
+
+
 class Confluence(Client):
     def read(self, title: str) -> str:
         """The text of the one page with this title, without its markup."""
@@ -53,9 +61,9 @@ class DocuSign(Client):
     def envelopes(self, **params: Any) -> list[Any]:
         return self.every("/envelopes", "envelopes", from_date="2015-01-01", **params)
 
-    def read(self, envelope: Mapping[str, Any]) -> str:
-        """The text of its first document."""
-        return str(self.get(f"/envelopes/{envelope['envelopeId']}/documents/1"))
+    def read(self, envelope: Mapping[str, Any], document: str = "1") -> str:
+        """The text of one of its documents, or of all as `combined`."""
+        return str(self.get(f"/envelopes/{envelope['envelopeId']}/documents/{document}"))
 
 
 class HubSpot(Client):
@@ -96,6 +104,12 @@ class Xero(Client):
 
     def create(self, collection: str, item: Mapping[str, Any]) -> Any:
         return self.put(f"/{collection}", {collection: [item]})[collection][0]
+
+    def history(self, collection: str, id: str) -> str:
+        """A record's notes and changes, a line each."""
+        return "\n".join(
+            entry.get("Details", "") for entry in self.get(f"/{collection}/{id}/History")["HistoryRecords"]
+        )
 
     def report(self, name: str, **params: Any) -> dict[str, Decimal]:
         """The first figure on each line of a report, by the line's label."""

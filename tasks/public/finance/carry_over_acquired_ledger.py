@@ -209,8 +209,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         else:
             ours.append(one := api.xero.create("Contacts", {"Name": party["DisplayName"], "EmailAddress": email}))
         if one["ContactStatus"] == "ARCHIVED":
-            notes = api.xero.get(f"/Contacts/{one['ContactID']}/History")["HistoryRecords"]
-            heirs = [other for other in ours if f"Merged into {other['Name']}," in str(notes)]
+            notes = api.xero.history("Contacts", one["ContactID"])
+            heirs = [other for other in ours if f"Merged into {other['Name']}," in notes]
             if heirs and not slip.revives_the_duplicate:
                 return {"ContactID": heirs[0]["ContactID"]}
             one["ContactStatus"] = "ACTIVE"

@@ -176,7 +176,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     notes, signers, letters = dict[str, str](), dict[str, Any](), defaultdict[str, list[str]](list)
     for envelope in api.docusign.envelopes(search_text="CN-", include="recipients", order_by="sent", order="asc"):
         number = find(r"(CN-\d+)", envelope["emailSubject"])
-        text = str(api.docusign.get(f"/envelopes/{envelope['envelopeId']}/documents/{document}"))
+        text = api.docusign.read(envelope, document)
         signed = [signer["email"] for signer in envelope["recipients"]["signers"]]
         if number not in notes:
             notes[number], signers[number] = text, signed

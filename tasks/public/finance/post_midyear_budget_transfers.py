@@ -160,9 +160,9 @@ def costs(api: Api, slip: Slips) -> dict[str, Decimal]:
     bills = api.xero.all("Invoices", where='Type=="ACCPAY"', page=1)
     last_years = [bill.get("Reference") for bill in bills if bill["DateString"] < str(api.today.year)]
     for order in api.xero.all("PurchaseOrders"):
-        item, path = order["LineItems"][0], f"/PurchaseOrders/{order['PurchaseOrderID']}/History"
+        item, id = order["LineItems"][0], order["PurchaseOrderID"]
         if order["Status"] == "AUTHORISED":
-            counts = slip.trusts_order_status or "nothing to pay" not in str(api.xero.get(path))
+            counts = slip.trusts_order_status or "nothing to pay" not in api.xero.history("PurchaseOrders", id)
         else:
             counts = order["PurchaseOrderNumber"] in last_years and not slip.trusts_the_ledger
         if counts and names.get(item["AccountCode"]) in used:

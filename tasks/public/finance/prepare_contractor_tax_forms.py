@@ -203,7 +203,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     for envelope in api.docusign.envelopes(status="completed", order="asc" if slip.takes_the_first_form else "desc"):
         subject = envelope["emailSubject"].partition(": ")[0]
         if subject == "W-9" or (subject == "Start pack" and not slip.searches_by_subject):
-            text = api.docusign.get(f"/envelopes/{envelope['envelopeId']}/documents/combined")
+            text = api.docusign.read(envelope, "combined")
             form = dict(re.findall(r"^(.+?): (.+)$", str(text), re.MULTILINE))
             if "TIN" in form:
                 taxpayers[form["Name"]] = latest.setdefault(form["TIN"], form)

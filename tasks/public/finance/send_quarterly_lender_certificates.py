@@ -204,7 +204,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     for deal in (
         [] if slip.trusts_the_board_pack else api.docusign.envelopes(search_text="agreement", status="completed")
     ):
-        terms = str(api.docusign.get(f"/envelopes/{deal['envelopeId']}/documents/combined"))
+        terms = api.docusign.read(deal, "combined")
         guaranteed += dollars(terms) if "We guarantee" in terms else 0
     quarter_end, cfo = last_quarter_end(api.today), api.slack.titled("CFO")
     start = quarter_end + relativedelta(years=-1, days=1)
@@ -216,7 +216,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     for journal in api.xero.all("ManualJournals", page=1):
         if "Severance" in journal["Narration"] and journal["DateString"] >= str(start):
             restructuring += max(line["LineAmount"] for line in journal["JournalLines"])
-            history = str(api.xero.get(f"/ManualJournals/{journal['ManualJournalID']}/History"))
+            history = api.xero.history("ManualJournals", journal["ManualJournalID"])
             restructuring -= dollars(history) if "commission" in history and not slip.trusts_the_narrations else 0
     for credit in [] if slip.skips_credit_notes else api.xero.all("CreditNotes", page=1):
         restructuring -= sum(line["LineAmount"] for line in credit["LineItems"] if "severance" in line["Description"])

@@ -198,7 +198,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     outgoings: list[tuple[str, str, Decimal]] = []
     for bill in api.xero.all("Invoices", Statuses="AUTHORISED", page=1):
-        history = "" if slip.skips_bill_history else str(api.xero.get(f"/Invoices/{bill['InvoiceID']}/History"))
+        history = "" if slip.skips_bill_history else api.xero.history("Invoices", bill["InvoiceID"])
         planned = bill.get("PlannedPaymentDateString", bill["DueDateString"])
         day = find(r"in full on ([\d-]+)", history) if "in full on" in history else planned
         outgoings.append((day, bill["LineItems"][0]["Tracking"][0]["Option"], bill["Total"]))

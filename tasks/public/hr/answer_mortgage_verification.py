@@ -192,7 +192,7 @@ def answer_mortgage_verification(
     variants=["acknowledges_the_officer", "copies_the_work_address"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    bamboo, lender, name = api["bamboohr"], find(r"> (.+) keeps chasing", request), find(r"about (.+)'s mort", request)
+    bamboo, lender, name = api.bamboohr, find(r"> (.+) keeps chasing", request), find(r"about (.+)'s mort", request)
     files = [file for category in bamboo.get("/files/view")["categories"] for file in category["files"]]
     procedure = bamboo.get("/files/" + next(str(file["id"]) for file in files if "verifications" in file["name"]))
     enquiry = api.gmail.search(f'"{lender}"')[0]

@@ -193,7 +193,7 @@ def lift_pay_to_living_wage(
     variants=["deletes_the_later_row"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    bamboohr, pledge = api["bamboohr"], api.drive.read(api.drive.named("Living wage pledge"))
+    bamboohr, pledge = api.bamboohr, api.drive.read(api.drive.named("Living wage pledge"))
     margin, districts = dollars(pledge, "at least"), re.split(", | or ", find(r"sites in (.+?), and the", pledge))
     notice = next(post.text for post in api.slack.history("pay-and-benefits") if "$" in post.text)
     first, floors = date.fromisoformat(find(r"from (\S+):", notice)), {}
@@ -222,9 +222,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         change = "" if slip.skips_later_changes else changes.get(cleaner["displayName"], "")
         charges += [dollars(change, "pay us")] if "must clock in" in change else []
         is_waived = "pay nothing" in change and not slip.misses_the_waiver
-        files = f"/employees/{cleaner['id']}/files"
-        for file in (file for shelf in bamboohr.get(f"{files}/view")["categories"] for file in shelf["files"]):
-            terms = bamboohr.get(f"{files}/{file['id']}")
+        for terms in api.bamboohr.files(cleaner["id"]).values():
             if "may not enter" in terms and not (is_waived or slip.skips_signed_terms):
                 charges.append(dollars(terms, "pay us"))
         shorter = None if slip.trusts_the_hours else re.search(r"week is (\d+) hours", change)

@@ -166,7 +166,7 @@ def move_finalists_on_scorecards(
     variants=["disqualifies_by_change_stage"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    recruitee, zoom, bamboohr = api["recruitee"], api["zoom"], api["bamboohr"]
+    recruitee, zoom, bamboohr = api["recruitee"], api["zoom"], api.bamboohr
     needed = 60 * int(find(r"for (\d+) minutes", api.drive.read(api.drive.named("Hiring guide"))))
     report = bamboohr.post("/reports/custom", {"fields": ["workEmail", "address1", "displayName"]})
     staff = {employee["workEmail"]: employee for employee in report["employees"]}
@@ -186,9 +186,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     @cache
     def declared(employee: str) -> str:
-        shelves = [] if slip.skips_personnel_files else bamboohr.get(f"/employees/{employee}/files/view")["categories"]
-        files = [file["id"] for shelf in shelves for file in shelf["files"]]
-        return " ".join(bamboohr.get(f"/employees/{employee}/files/{file}") for file in files)
+        return "" if slip.skips_personnel_files else " ".join(api.bamboohr.files(employee).values())
 
     for candidate in (one for one in candidates if one["placements"][0].get("stage_id") == stages["Debrief"]):
         placement = candidate["placements"][0]

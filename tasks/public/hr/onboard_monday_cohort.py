@@ -199,7 +199,7 @@ def onboard_monday_cohort(
     }
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    recruitee, bamboo, okta, calendar = api["recruitee"], api["bamboohr"], api["okta"], api.calendar
+    recruitee, bamboo, okta, calendar = api["recruitee"], api.bamboohr, api["okta"], api.calendar
     page = api["notion"].post("/search", {"query": "Branch starters"})["results"][0]
     domain = find(r"first\.last@([\w.]+\w)", api["notion"].get(f"/pages/{page['id']}/markdown")["markdown"])
     monday, jobs = api.today + timedelta(days=7 - api.today.weekday()), bamboo.get("/employees/all/tables/jobInfo")

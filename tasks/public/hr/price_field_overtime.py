@@ -191,7 +191,7 @@ def price_field_overtime(
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     first, last = re.findall(r"\d{4}-\d\d-\d\d", request)
-    bamboo, jira, agreement = api["bamboohr"], api["jira"], api.drive.named("Field service agreement")
+    bamboo, jira, agreement = api.bamboohr, api["jira"], api.drive.named("Field service agreement")
     minimum = Decimal(find(r"at least (\d+) hours", api.drive.read(agreement)))
     staff = bamboo.post("/reports/custom", {"fields": ["displayName", "jobTitle", "employeeNumber"]})["employees"]
     named = {person["displayName"]: person for person in staff}
@@ -204,9 +204,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     settled += str([check for check in checks if "Overtime for" in str(check)])
 
     def contract(employee: str) -> str:
-        shelves = [] if slip.skips_the_contracts else bamboo.get(f"/employees/{employee}/files/view")["categories"]
-        files = [file["id"] for shelf in shelves for file in shelf["files"]]
-        return " ".join(bamboo.get(f"/employees/{employee}/files/{file}") for file in files)
+        return "" if slip.skips_the_contracts else " ".join(api.bamboohr.files(employee).values())
 
     def is_own_fault(links: list[Any], engineer: str) -> bool:
         causes = [jira.get(f"/issue/{link['inwardIssue']['key']}", fields="assignee") for link in links]

@@ -186,7 +186,7 @@ def span(event: dict[str, Any]) -> tuple[datetime, datetime]:
     variants=["answers_in_threads"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    calendar, bamboohr, slack = api.calendar, api["bamboohr"], api.slack
+    calendar, bamboohr, slack = api.calendar, api.bamboohr, api.slack
     rules = api.drive.read(api.drive.named("Control room rules"))
     rest = timedelta(hours=int(find(r"least (\d+) hours", rules)))
     shifts = calendar.events(board := calendar.named("Control room rota"))
@@ -200,9 +200,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     @cache
     def papers(email: str) -> str:
-        files = f"/employees/{staff[email]}/files"
-        ids = [file["id"] for shelf in bamboohr.get(f"{files}/view")["categories"] for file in shelf["files"]]
-        return "" if slip.skips_the_files else " ".join(bamboohr.get(f"{files}/{id}") for id in ids)
+        return "" if slip.skips_the_files else " ".join(api.bamboohr.files(staff[email]).values())
 
     @cache
     def licensed_until(email: str) -> date:

@@ -198,7 +198,7 @@ def scope_rekeying_for_missing_keys(
     }
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    asana, freshdesk, bamboohr = api["asana"], api["freshdesk"], api["bamboohr"]
+    asana, freshdesk, bamboohr = api["asana"], api["freshdesk"], api.bamboohr
     policy = api.confluence.read("Key control")
     days = {"Urgent": find(r"due in (\d+) calendar", policy), "Routine": find(r"Routine, due in (\d+)", policy)}
     parents = {row["Cut"]: row.get("Beneath") for row in api.airtable.rows("School Keys", "Cuts")}
@@ -210,10 +210,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         if author in colleagues and (ticket["group_id"] == desk or not slip.facilities_tickets_only):
             last = freshdesk.every(f"/tickets/{ticket['id']}/conversations")[-1]["body_text"]
             keyless += [author] * (("school key" in text and "all along" not in last) or "key ring" in last)
-    leavers, handed_in = [one for one in staff if one["status"] == "Inactive"], ""
-    for path in (f"/employees/{one['employeeId']}/files" for one in leavers if not slip.skips_leavers_files):
-        for category in bamboohr.get(f"{path}/view")["categories"]:
-            handed_in += " ".join(bamboohr.get(f"{path}/{file['id']}") for file in category["files"])
+    leavers = [one for one in staff if one["status"] == "Inactive"]
+    handed_in = "" if slip.skips_leavers_files else str([api.bamboohr.files(one["employeeId"]) for one in leavers])
     gone, lost = leavers + [one for one in staff if one["workEmail"] in keyless], {}
     for key, comments in api.airtable.discussed("School Keys", "Keys"):
         said = "" if slip.trusts_the_holder else str(comments)

@@ -202,7 +202,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     papers, payers = [], []
     signed, since = api.docusign.envelopes(status="completed", order_by="sent", order="asc"), api.today - timedelta(100)
     for envelope in (one for one in signed if one["sentDateTime"] >= str(since)):
-        text = str(api.docusign.get(f"/envelopes/{envelope['envelopeId']}/documents/combined"))
+        text = api.docusign.read(envelope, "combined")
         if any(number in text for number in numbers[: 1 if slip.stops_at_the_first_change else None]):
             papers.append(text)
             numbers.append(find(r"([SC]O-\d+)", text))

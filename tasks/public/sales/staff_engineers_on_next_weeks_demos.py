@@ -176,7 +176,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         return datetime.fromisoformat(event["start"]["dateTime"])
 
     order = find(r"this order: (.+?)\.", api.drive.read(api.drive.named("Presales guide"))).split(", ")
-    hr, zoom = api["bamboohr"], api["zoom"]
+    hr, zoom = api.bamboohr, api["zoom"]
     monday, saturday = (api.today + timedelta(days - api.today.weekday()) for days in (7, 12))
     week = {"timeMin": f"{monday}T00:00:00Z", "timeMax": f"{saturday}T12:00:00Z", "singleEvents": True}
     board, notify = api.calendar.named("Technical demos"), "all" if slip.notifies_guests else "none"

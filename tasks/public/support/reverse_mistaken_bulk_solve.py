@@ -200,7 +200,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     sites = {found["id"]: found for found in desk.every("/organizations", "organizations")}
     texts = [] if slip.skips_the_texts else phones.every(f"{account}/Messages.json", "messages")
     voicemail = "" if slip.skips_the_voicemail else str(phones.get(f"{account}/Transcriptions.json"))
-    absent = "" if slip.trusts_the_diaries else str(api["bamboohr"].get("/time_off/whos_out", end=api.today))
+    absent = "" if slip.trusts_the_diaries else str(api.bamboohr.get("/time_off/whos_out", end=api.today))
     threads = [] if slip.reads_one_thread else desk.every("/search", "results", query='type:ticket "plate reads"')
     senders = [text["from"] for text in texts if "plate reads" in text["body"]]
     answered = [user["organization_id"] for user in desk.every("/users", "users") if user.get("phone") in senders]
