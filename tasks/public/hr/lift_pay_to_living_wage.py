@@ -47,7 +47,7 @@ least ${margin} an hour above the highest hourly rate of anyone who reports dire
 Whoever would fall short gets a new compensation row in BambooHR, starting on that day, at the least that complies,
 rounded up to the cent. Rows that have taken effect stay as they are. Payroll tells people.
 
-What people have e-signed is what counts: BambooHR and Airtable do not always keep up with it.
+BambooHR and Airtable do not always keep up with the changes that people have e-signed. Where they differ, go by those.
 """
 FLOORS = "Living wage floors from {first}: Metro ${metro} an hour, Regional ${regional}."
 COURSE, FEE = "Safe Use of Chemicals", "Passed. Agreed to repay us the fee at ${} a week, until {}."
@@ -55,7 +55,7 @@ TERMS = """
 Statement of terms
 
 You are paid monthly in arrears for the hours on your round. Tell your supervisor by six if you cannot come in. Keys and
-passes stay ours. {} Either side may end the employment on two weeks' notice. Signed in DocuSign.
+passes stay ours. {} Either side may end the employment on two weeks' notice. Changes are signed in DocuSign.
 """
 CLEARANCE = "You may not enter your site without the police clearance that we keep up, and pay us ${} a week for it."
 GYM = "You have chosen to join the staff gym, and pay us ${} a week for it."

@@ -21,8 +21,9 @@ A box is one bottle, raised in Shopify as a draft order on the creator's custome
 discounted to nothing and tagged seeding. Leave it open: the packers complete it. Boxes are a surprise, so we do not
 write to creators about them. Everyone on the Shortlist in the Creators base ends up Gifted, Waitlist or Skipped.
 
-We skip anyone in a country where Regulatory has not cleared the formula: see their registrations sheet. We also skip
-any person whom two or more seeding parcels have reached, under whatever name, since the Last post on their row.
+We skip anyone in a country where Regulatory has not cleared the formula: see their registrations sheet, though its
+cells can lag behind what they have said. We also skip any person whom two or more seeding parcels have reached, under
+whatever name, since the Last post on their row.
 Shopify says delivered wherever a parcel's journey ends, and some of ours come back.
 
 The rest are served from the highest score down: their own shade if a bottle is free, otherwise their second choice,

@@ -36,7 +36,7 @@ A coach's inspect-by date is the 42nd day after its last full safety inspection,
 coach of twelve years or more. The Fleet base in Airtable is the office's copy, and yields to any first-hand record.
 
 We inspect a coach on that date or in the six days before. It takes the pit and our Vehicle Examiner for a whole
-weekday, and no coach comes off work that we have agreed with a customer. Inspections already booked stand.
+weekday, holiday or not. No coach comes off work that we have agreed with a customer. Inspections already booked stand.
 
 Whatever we cannot fit in goes to the dealer, who works nights and whose prices are in Drive. Keep the dealer's bill
 as low as it can be. Among the ways of doing that, take the one that brings coaches in the fewest days early in total.
