@@ -28,7 +28,7 @@ and when, on the terms that both sides last signed.
 
 The surcharge on an order is the weight of our own metal in it, times each grade's nickel share, times the amount by
 which the index exceeds the base. The base is ${base:,} a tonne unless the customer has agreed another with us,
-and the index is that of two months before the month of shipment. Round only the order's total, to the nearest cent.
+and the index is that of two months before the month of shipment. Round only the order's total: to the cent, half up.
 
 Give the order one Alloy Surcharge line, of quantity 1. Leave its other lines, and orders that ship in other months,
 as they are. Customers learn the figure from their invoice: do not write to them.
