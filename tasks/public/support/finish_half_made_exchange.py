@@ -38,7 +38,7 @@ It holds what the buyer last asked any of us for, charged as any new order of th
 shipping is free. Never offer a pair that is promised to someone else: it stays on Shopify's count until paid for.
 
 The old boots are never refunded. They become one fixed discount on the draft: what the buyer paid for them before tax,
-less anything that we have given back on their price in whatever form, less any workshop fee.
+less anything that we have given back on their price, online or over the counter, in any form, less any workshop fee.
 
 Returns are graded in the Boot room workbook in Sheets. Grade A boots go back into stock as new. Grade B boots are worn:
 they go into stock at the Outlet, which sells nothing else, and carry a ${fee} workshop fee. Where we have publicly
