@@ -156,7 +156,7 @@ def launch_partner_funded_campaigns(
     return Brief(
         requester=company.colleague("Head of Marketing"),
         request=f"The agency has loaded the five LinkedIn campaigns that {partner.name} is co-funding. Please switch "
-        f"them on today, following the co-marketing playbook in Drive, and drop {manager.name} a line afterwards.",
+        f"all five on today, and drop {manager.name} a line afterwards. The co-marketing playbook is in Drive.",
         clues=clues,
         rules=[playbook],
         objectives={
