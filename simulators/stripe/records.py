@@ -194,6 +194,7 @@ class Subscription(Record, Discounted, ids=ids.token("sub_", 24)):
             "product": shared("product"),
             "unit_amount": shared("unit_amount"),
             "interval": shared("recurring").interval,
+            "interval_count": shared("recurring").interval_count,
             "quantity": by_unit_amount.total(),
             "quantity_by_price": {item.price: item.quantity for item in self.items},
             "quantity_by_unit_amount": dict(by_unit_amount),

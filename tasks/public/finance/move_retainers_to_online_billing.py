@@ -57,6 +57,7 @@ TRADES = ["Dental", "Architects", "Legal", "Veterinary", "Realty", "Surveyors", 
 STAYING = ["never_signed", "declined", "answered_no", "took_it_back"]
 STARTED = ["finished", "finished", "finished", "drafts_left", "id_left_out", "wrong_interval"]
 MOVING = ["prepaid", "invoiced_early", "trading_name", "repriced", "rise_unsigned", "yearly_fee", "project_draft"]
+MONTHLY = {"interval": "month", "interval_count": 1}
 TERMS: dict[str, Any] = {"collection_method": "send_invoice", "days_until_due": 30}
 
 
@@ -138,7 +139,7 @@ def move_retainers_to_online_billing(
             continue
         if not is_known:
             objectives[case].append(customer := created(Customer, name=firm.name, email=firm.contact.email))
-        right: dict[str, Any] = {"amount": fee * 100, "interval": "month", "renews_on": months[start]}
+        right: dict[str, Any] = {"amount": fee * 100, "renews_on": months[start], **MONTHLY}
         new = created(Subscription, customer=customer, product=product, **right, **TERMS)
         objectives[case] += [deleted(draft) for draft in drafts]
         if begun is None:
