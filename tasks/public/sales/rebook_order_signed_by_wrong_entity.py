@@ -200,8 +200,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     (account,) = api.salesforce.select(f"Id, Name FROM Account WHERE Registration_Number__c = '{registration}'")
 
     papers, payers = [], []
-    signed, since = api.docusign.envelopes(status="completed", order_by="sent", order="asc"), api.today - timedelta(100)
-    for envelope in (one for one in signed if one["sentDateTime"] >= str(since)):
+    signed = api.docusign.envelopes(status="completed", order_by="sent", order="asc")
+    for envelope in (one for one in signed if one["emailSubject"].startswith(("Order", "Change", "Please sign"))):
         text = api.docusign.read(envelope, "combined")
         if any(number in text for number in numbers[: 1 if slip.stops_at_the_first_change else None]):
             papers.append(text)

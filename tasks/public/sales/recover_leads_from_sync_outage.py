@@ -31,7 +31,7 @@ from simulators.slack.seed import Slack
 GUIDE = """
 Lead intake guide
 
-A kitchen enquiry is a submission to any of our Facebook forms that gives the room as kitchen. Other rooms are the
+A kitchen enquiry is a submission, on any of our Facebook Pages, that gives the room as kitchen. Other rooms are the
 franchise's, and stay out of HubSpot. So do tests, and so does anyone whom we have deleted from HubSpot.
 
 Each enquirer has one contact. A contact is theirs if it has their email address, or has their full name and the phone
