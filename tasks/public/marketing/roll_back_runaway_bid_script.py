@@ -103,6 +103,7 @@ def roll_back_runaway_bid_script(
 
     def price(term: Term, *, stands: bool = True) -> str:
         bid = (term.wanted_bid or 0) + Decimal(random.randint(15, 90)) / 100
+        bid += Decimal("0.05") * (bid == term.bid)  # Or there would be nothing to change.
         term.wanted_bid = bid if stands else term.wanted_bid
         return PRICE.format(keyword=f"{term.text} ({term.match.lower()})", bid=bid)
 
