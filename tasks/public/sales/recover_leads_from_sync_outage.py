@@ -48,7 +48,7 @@ Otherwise it is no.
 """
 DOWN = "The Facebook to HubSpot sync is down: its token expired. Nothing has come through since {}."
 TYPED = "I am typing in the ones that the showrooms ring me about. I can't see lead ids or tick boxes from here."
-TRIED = "New token is in. The agency and I pushed a few trial submissions through while we were at it, with no luck."
+TRIED = "New token is in. The agency and I pushed a trial submission through while we were at it, with no luck."
 UP = "Flowing again since {}. It will not go back for what it missed."
 SHOWROOMS = ["riverside", "northgate", "harbor"]
 EMAIL_BOX, TEXT_BOX = "Email me offers and design ideas.", "Text me a reminder on the day of my appointment."
