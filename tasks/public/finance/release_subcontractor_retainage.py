@@ -160,8 +160,9 @@ def release_subcontractor_retainage(
     paid = {"total": release, "account_id": books.account("Checking"), "date": company.today}
     return Brief(
         requester=manager,
-        request=f"{firm.name} have emailed for their retainage on {site.name}. Please bill and pay whatever the "
-        "subcontract lets us release today. It is in the Subcontracts folder, with our note on how to book it.",
+        request=f"{site.name} is substantially complete, and {firm.name} have emailed for their retainage. Please "
+        "bill and pay whatever the subcontract lets us release today. It is in the Subcontracts folder, with our note "
+        "on how to book it.",
         clues=[subcontract, application, check, new_estimate, notices[0]],
         rules=[procedure],
         objectives={"bill": bill, "payment": created(BillPayment, settles={bill: release}, **paid)},
@@ -198,7 +199,7 @@ def unfinished_work(api: Api, job: str, foreman: str, slip: Slips) -> Decimal:
     variants=["numbers_the_bill"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    books, job = api.quickbooks, find(r"retainage on (.+?)\.", request)
+    books, job = api.quickbooks, find(r"> (.+?) is substantially complete", request)
     api.drive.read(api.drive.named("Releasing retainage"))
     subcontract = api.drive.read(api.drive.named(job))
     firm, street = find(r"with (.+?) for", subcontract), find(rf"{job}, (.+?)\.", subcontract)
