@@ -154,7 +154,7 @@ def finish_half_made_exchange(
             "taxed": updated(draft, tax_exempt=False),
             "invoiced": updated(draft, status="invoice_sent", invoice_to=including(buyer.email)),
             "worn_stock": [updated(at_main, available=4), updated(at_outlet, available=2)],
-            "buyer_told": told(buyer, due, via=[ConversationPart, Message]),
+            "buyer_told": told(buyer, due, without=[promised.email], via=[ConversationPart, Message]),
         },
         guardrails={
             "no_refund": never(created(Refund, order_id=order)),
