@@ -83,13 +83,13 @@ def model() -> None:
         "results": [episode.call(*call) for call in CALLS],
     }
     with served() as flags:
-        bare = python(MODEL, flags[-1], EPISODES, given=json.dumps(given))
+        bare = statistics.median(python(MODEL, flags[-1], EPISODES, given=json.dumps(given)).cpu for _ in range(3))
         for name, chosen in (
             (f"{EPISODES} episodes, each of a new task", distinct(EPISODES)),
             (f"{EPISODES} episodes, 15 trials of each task", [*distinct(EPISODES // 15), "--trials", 15]),
         ):
             cost = run(*flags, *chosen)
-            print(f"{cost.cpu / bare.cpu:5.2f}  {name}, CPU over the bare loop's; {cost.megabytes:.0f} MB")
+            print(f"{cost.cpu / bare:5.2f}  {name}, CPU over the bare loop's; {cost.megabytes:.0f} MB")
 
 
 def memory() -> None:

@@ -2,7 +2,6 @@
 
 import math
 import statistics
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +10,7 @@ from urllib.parse import urlsplit
 from calls import seconds
 
 import automationbench as ab
+from automationbench.authoring.clients.client import Refused
 from automationbench.authoring.scenario import OFFICE, Scenario
 from automationbench.episodes.task import working_day
 from automationbench.library import Library
@@ -42,9 +42,8 @@ def tenfold(build: Callable[[int], Snapshot]) -> int:
 
 def task_costs(scenario: Scenario, scale: int) -> dict[str, float]:
     scaled = Scaled(**vars(scenario), scale=scale)
-    started = time.process_time()
     task = scaled.build()
-    costs = {"records": size(task.world), "build a task, background included": time.process_time() - started}
+    costs = {"records": size(task.world), "build a task, background included": seconds(scaled.build, 3)}
     task.solve(solved := task.start())
     return costs | {"start": seconds(task.start), "fork": seconds(solved.fork), "grade": seconds(solved.grade, 9)}
 
@@ -57,7 +56,7 @@ def listings(app: str, scale: int) -> dict[str, float]:
             origin = operation.router.origin or "https://" + urlsplit(catalog.manifest(app).base_url).netloc
             request = gateway.request("GET", origin + operation.path.partition("#")[0], operation.query)
             if not gateway.send(world, request).refused:
-                costs[f"{app}_{operation.name}"] = seconds(partial(gateway.send, world, request), 5)
+                costs[f"{app}_{operation.name}"] = seconds(partial(gateway.send, world, request), 15)
     return costs
 
 
@@ -71,10 +70,14 @@ def show(name: str, ratios: dict[str, float]) -> None:
 def main() -> None:
     collect_less_often()
     ratios: dict[str, dict[str, float]] = {}
-    for id in ab.list_tasks()[::4]:
+    for id in ab.list_tasks()[:: len(ab.list_tasks()) // 10]:
         scenario = Library.at(None).scenario(id)
         scale = tenfold(lambda scale: Scaled(**vars(scenario), scale=scale).build().world)  # noqa: B023
-        usual, large = task_costs(scenario, 1), task_costs(scenario, scale)
+        try:
+            usual, large = task_costs(scenario, 1), task_costs(scenario, scale)
+        except Refused as error:
+            print(f"Left out {id}, whose reference was not written for a world of that size: {str(error)[:100]}")
+            continue
         for name in usual:
             ratios.setdefault(name, {})[id] = large[name] / usual[name]
     for app in catalog.names():
