@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from verifiers.v1.harnesses.utils.compaction import TOOL_OUTPUT_MAX_BYTES, truncate_tool_output
+
 import automationbench as ab
 from tests import parity
 from tests.scripted import Say, ScriptedModel
@@ -31,8 +33,8 @@ def test_the_same_calls_give_the_same_replies_and_grade(host, tmp_path):
     command = ["sh", EXAMPLE, "scripted", host(model), "DUMMY_KEY", *flags]
     done = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert (done.returncode, len(model.requests)) == (0, 2), done.stdout + done.stderr
-    assert [
-        message["content"] for message in model.requests[1]["messages"] if message["role"] == "tool"
-    ] == parity.replies()[:-1]
+    shown = [message["content"] for message in model.requests[1]["messages"] if message["role"] == "tool"]
+    assert shown == [truncate_tool_output(reply) for reply in parity.replies()[:-1]]
+    assert TOOL_OUTPUT_MAX_BYTES == 20_000, "docs/integrations.md gives this limit"
     assert [parity.scores(episode) for episode in episodes(tmp_path / "run")] == [parity.scores()]
     assert f"reward={parity.scores()['partial_credit']:.3f}" in done.stdout + done.stderr
