@@ -11,17 +11,28 @@ from automationbench.library import Library
 from scripts import lock_digests
 
 LIBRARY = Library.at(None)
+LOCKED = lock_digests.locked()
 
 
 @pytest.mark.parametrize("id", LIBRARY.files)
-def test_the_reference_passes_and_doing_nothing_scores_nothing(id):
+def test_the_reference_passes_doing_nothing_scores_nothing_and_the_digests_are_as_locked(id):
     verdicts = prove_task(LIBRARY.scenario(id), 0, "standard", ["reference", "idle"])
     assert [verdict.problems or verdict.status for verdict in verdicts] == ["passed", "passed"]
+    assert lock_digests.line(id) == LOCKED[id], "It has changed. If that is meant, run: python scripts/lock_digests.py"
 
 
-def test_the_lock_of_digests_is_current():
-    locked = lock_digests.LOCK.read_text(encoding="utf-8").splitlines()
-    assert lock_digests.lines() == locked, "Tasks have changed. If that is meant, run: python scripts/lock_digests.py"
+def test_the_lock_names_every_task_and_no_other():
+    assert sorted(LOCKED) == sorted(LIBRARY.files)
+
+
+def test_locking_one_task_mends_its_line_and_leaves_the_others(tmp_path, monkeypatch):
+    first, second = ab.list_tasks("simple")[:2]
+    monkeypatch.setattr(lock_digests, "LOCK", tmp_path / "digests.lock")
+    lock_digests.LOCK.write_text(f"{first} stale\n{second} stale\nsimple.removed stale\n")
+    lock_digests.main([first])
+    assert lock_digests.locked() == {first: LOCKED[first], second: f"{second} stale"}
+    with pytest.raises(SystemExit, match="No public task has the id nowhere"):
+        lock_digests.main(["nowhere"])
 
 
 def test_a_scenario_has_its_own_file_and_imports_no_other_task():

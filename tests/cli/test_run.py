@@ -34,12 +34,11 @@ def test_a_model_completes_a_finance_task_through_the_openai_sdk(cli, host):
         return Say([calls[turn]]) if prompt == request else Say(text="Not today.")
 
     calls, request = calls_of(), ab.load_task(STATEMENT).prompt
-    ran = cli(
-        "run", "--domain", "finance", "--model", "scripted", "--base-url", host(ScriptedModel(script)), "--out", "run"
-    )
+    tasks, url = ",".join([STATEMENT, *ab.list_tasks("finance")[:3]]), host(ScriptedModel(script))
+    ran = cli("run", "--task", tasks, "--model", "scripted", "--base-url", url, "--out", "run")
     assert ran.status == 0
     assert [episode["task"] for episode in episodes() if episode["task_completed_correctly"]] == [STATEMENT]
-    assert summary()["pass_rate"] == 1 / len(ab.list_tasks("finance"))
+    assert summary()["pass_rate"] == 1 / 4
 
 
 def test_a_model_that_takes_a_decoy_gets_exact_partial_credit_and_the_reason(cli, host):

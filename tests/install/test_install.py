@@ -39,7 +39,8 @@ def test_an_installed_package_runs_finance_from_a_folder_with_a_users_own_module
     for name in ("grader", "tasks", "simulators"):
         (folder / f"{name}.py").write_text("MINE = True\n")
     for agent, score in (("reference", 1), ("noop", 0)):
-        run(python, "-m", "automationbench.run", "--domain", "finance", "--agent", agent, "--out", agent, cwd=folder)
+        flags = ["--domain", "finance", "--limit", "10", "--agent", agent, "--out", agent]
+        run(python, "-m", "automationbench.run", *flags, cwd=folder)
         summary = json.loads((folder / agent / "summary.json").read_bytes())
         assert (summary["pass_rate"], summary["partial_credit"], summary["episodes"] >= 10) == (score, score, True)
     both = "import automationbench as ab; ab.load_task(ab.list_tasks()[0]).start().grade(); import grader, tasks"
