@@ -96,7 +96,7 @@ def place_podcast_makegoods(
         trade = random.choice(list(GOODS))
         return order(others[trade], GOODS[trade])
 
-    flight, aired, figures = order(brand, "Trial offer", number), dict[str, int](), []
+    flight, aired, figures = order(brand, "Trial offer", number), dict[str, int](), list[list[Any]]()
     for n in range(10):
         show, counts = shows[n % 2], [random.randint(5000, 8000), random.randint(2500, 5000), random.randint(900, 4000)]
         name, is_theirs = f"{show} {first - 14 + n // 2}", n < 8
@@ -120,7 +120,7 @@ def place_podcast_makegoods(
         comment = salesforce.comment(case, f"Listened back. {finding}", on=44)
         clues += [comment] * (name == misread)
 
-    chosen, barred, forecasts = [], {}, []
+    chosen, barred, forecasts = list[Row](), {}, []
     cases = company.shuffled([*BARS, "option_ran_out", "promise_ran_out", "retailers_pans"]) + ["free"] * 4
     for n, kind in enumerate(cases):
         show, day = shows[n % 2], company.ago(-10 - n // 2 * 7 - n % 2 * 3)
