@@ -7,8 +7,10 @@ from typing import Any
 
 from automationbench.authoring import Api, Brief, Company, Slips, created, find, including, scenario, untouched
 from simulators.core import Business, Person
+from simulators.hubspot.records import Company as Account
 from simulators.hubspot.records import Deal
 from simulators.hubspot.seed import HubSpot
+from simulators.intercom.records import Company as Workspace
 from simulators.intercom.records import Contact
 from simulators.intercom.seed import Intercom
 from simulators.notion.seed import Notion
@@ -59,7 +61,8 @@ def promote_product_qualified_workspaces(
     new_business, expansion = (hubspot.pipeline(name, "Identified", "Talking") for name in ("Product-led", "Expansion"))
     hubspot.property(Deal, "active_users", type="number")
     intercom.attribute("company", "integrations_connected", type="integer")
-    accounts, spaces, users = {}, {}, defaultdict[Business, list[tuple[Person, Contact]]](list)
+    accounts, spaces = dict[Business, Account](), dict[Business, Workspace]()
+    users = defaultdict[Business, list[tuple[Person, Contact]]](list)
 
     def login(person: Person, *firms: Business, days: int = 0) -> Contact:
         seen = datetime.combine(company.ago(days or random.randint(1, 11)), time(random.randint(9, 16)), company.zone)
