@@ -108,7 +108,7 @@ def allocate_bundle_price(
     books.refund(company.business("Grocers"), books.line("Sales", 116, "Refill packs returned"), on=before(12))
 
     plan, live = asana.project(f"{buyer.name} rollout", owner=engineer), random.randint(38, 47)
-    for zone, age in zip("ABCD", (56, 52, 14, None), strict=True):
+    for zone, age in zip("ABCD", (56, 52, 14, 0), strict=True):
         task = asana.task(plan, f"Install zone {zone}", assignee=engineer, on=before(100))
         for name in STEPS:
             is_waiting = (zone, name) == ("C", STEPS[-1])
