@@ -27,6 +27,7 @@ from simulators.notion.seed import Notion
 from simulators.quickbooks.records import JournalEntry
 from simulators.quickbooks.seed import QuickBooks
 from simulators.shopify.records import Refund as Return
+from simulators.shopify.records import Variant
 from simulators.shopify.seed import Shopify
 from simulators.stripe.records import PaymentMethod, Refund
 from simulators.stripe.seed import Stripe
@@ -91,7 +92,7 @@ def clean_up_stolen_card_orders(
     company: Company, shopify: Shopify, stripe: Stripe, gorgias: Gorgias, notion: Notion, books: QuickBooks
 ) -> Brief:
     random, controller = company.random, company.colleague("Controller")
-    costs = {}
+    costs: dict[Variant, Decimal] = {}
     for title in SHOES:
         cost = company.amount(60, 110)
         costs |= dict.fromkeys(shopify.product(title, random.randrange(160, 290, 5), ["9", "10"], cost=cost), cost)
