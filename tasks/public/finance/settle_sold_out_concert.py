@@ -36,7 +36,7 @@ ADVANCE = "Their tour manager took ${0} in cash from the safe against the fee. I
 def settle_sold_out_concert(company: Company, wave: Wave, stripe: Stripe, docusign: DocuSign, slack: Slack) -> Brief:
     random, booker, manager = company.random, company.hire("Talent Booker"), company.hire("Night Manager")
     band, matinee, agent = company.business("Quartet"), company.business("Trio"), company.business("Artists").contact
-    price, tax, facility = random.randrange(68, 96), random.randint(4, 6), random.randint(2, 3)
+    price, tax, facility = random.randrange(96, 135), random.randint(4, 6), random.randint(2, 3)
     share, cap = random.choice([70, 75, 80]), random.randrange(300, 450, 25)
     terms = {"venue": company.name, "band": band.name, "day": company.ago(3), "agent": agent.mailbox}
     terms |= {"price": price, "tax": tax, "facility": facility, "share": share, "cap": cap}
