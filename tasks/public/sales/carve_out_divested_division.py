@@ -16,6 +16,7 @@ from automationbench.authoring import (
     dollars,
     find,
     mentions,
+    one_of,
     scenario,
     untouched,
     updated,
@@ -83,7 +84,7 @@ def carve_out_divested_division(
     terms = "Yearly rate for each machine: " + ", ".join(f"{model} ${rate:,}" for model, rate in rates.items())
     start = completion + relativedelta(months=months - 36)
     live = salesforce.contract(group, start, 36, special_terms=terms, customer_signed=director)
-    prospect = salesforce.account(company.business("Cartons").name, type="Prospect", on=200)
+    prospect = salesforce.account(company.business("Cartons").name, type="Prospect", website=buyer.domain, on=200)
     salesforce.contact(signer, prospect, on=190)
     namesake = salesforce.account(company.business("Paper", like=buyer), type="Prospect", on=260)
 
@@ -154,7 +155,9 @@ def carve_out_divested_division(
     draft = created(
         Contract, account_id=prospect, status="Draft", start_date=completion, contract_term=months, Annual_Fee__c=fee
     )
-    number = f"{int(max(one.contract_number for one in salesforce.world.all(Contract))) + 1:08}"
+    # A draft that is deleted and made again takes a later number.
+    last = int(max(one.contract_number for one in salesforce.world.all(Contract)))
+    number = one_of(*(f"{last + step:08}" for step in (1, 2, 3)))
     tabs = dict(zip(fields, [buyer, mentions(number), mentions(fee)], strict=True))
     signers = {"Seller": seller.contact.email, "Buyer": signer.email, "Supplier": counsel.email}
     routing = {address: place for place, address in enumerate(signers.values(), 1)}
