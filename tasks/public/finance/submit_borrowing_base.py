@@ -111,7 +111,7 @@ def submit_borrowing_base(
         books.bill(vendor, company.amount(3000, 8000), on=before(random.randint(5, 25))) for vendor in vendors
     ]
     books.bill_payment(contra[0], on=2)
-    loan, revolver = random.randrange(90_000, 130_000, 1000), books.account("Revolver", "Other Current Liability")
+    loan, revolver = random.randrange(40_000, 65_000, 1000), books.account("Revolver", "Other Current Liability")
     books.journal("Draw", ("Checking", loan), (revolver, -loan), on=before(70))
     books.journal("Repayment", ("Checking", -15_000), (revolver, 15_000), on=4)
 
@@ -126,7 +126,7 @@ def submit_borrowing_base(
             form.name, company.colleague(title), status="completed", template=form, tabs={"Owns": owns}, on=before(100)
         )
 
-    cap, rate, face = random.choice([18, 20, 22]), random.choice([75, 80, 85]), random.randrange(45_000, 70_000, 500)
+    cap, rate, face = random.choice([18, 20, 22]), random.choice([75, 80, 85]), random.randrange(36_000, 50_000, 500)
     folder, standby = drive.folder("Revolver", owner=cfo, on=700), f"LC-{next(numbers)}"
     terms = AGREEMENT.format(bank=bank.name, affiliate=affiliate.name, cap=cap, rate=rate)
     clues.append(drive.file("Credit agreement, schedule 2.pdf", terms, folder=folder, on=700))
