@@ -178,7 +178,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     papers = [api.drive.read(file) for file in api.drive.inside(api.drive.find("name = 'Revolver'")[0])]
     terms, end = next(text for text in papers if "Schedule 2" in text), api.today - timedelta(days=api.today.day)
     accounts = api.salesforce.select("Name, Parent.Name FROM Account")
-    parents = {account["Name"]: account["Parent"]["Name"] for account in accounts if account["Parent"]}
+    parents: dict[str, str] = {account["Name"]: account["Parent"]["Name"] for account in accounts if account["Parent"]}
 
     def debtor(name: str) -> str:
         parent = parents.get(name := name.removesuffix(" (supplier)"), name)
