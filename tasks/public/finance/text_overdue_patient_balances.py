@@ -210,7 +210,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         customer = customers[transaction["CustomerRef"]["value"]]
         parent = customers[customer.get("ParentRef", transaction["CustomerRef"])["value"]]
         successor = re.search(r"order, (.+?) is now guarantor", said[parent["PrimaryEmailAddr"]["Address"]])
-        return by_name[successor[1] if successor else parent["DisplayName"]]
+        return str(by_name[successor[1] if successor else parent["DisplayName"]])
 
     advices = [] if slip.still_waits_for_the_insurer else map(api.gmail.attachment, api.gmail.search("subject:claim"))
     denied = [find(r"invoice (\d+)", advice) for advice in advices if "Denied" in advice]
