@@ -209,7 +209,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             days += agreed if agreed and not slip.trusts_the_end_date else [contract["EndDate"]]
         return str(max(days, default=""))
 
-    rows = []
+    rows: list[list[Any]] = []
     for deal in (one for one in deals if one["Name"] in query.text):
         taken_over = [
             one for one in handovers if one["OpportunityId"] == deal["Id"] and one["CreatedDate"] > deal["CloseDate"]
