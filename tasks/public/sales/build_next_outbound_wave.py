@@ -150,10 +150,7 @@ def build_next_outbound_wave(
     ranked[:-3] = company.shuffled([*ranked[:-3], *zip(company.shuffled(skipped.values()), cycle(sdrs))])
     ranked += zip(reserves, cycle(sdrs))
     scores = sorted(random.sample(range(40, 99), len(ranked)), reverse=True)
-    rows = [
-        [one.business.name, one.business.domain, score, sdr.name]
-        for (one, sdr), score in zip(ranked, scores, strict=True)
-    ]
+    rows = [(one.business, one.business.domain, score, sdr) for (one, sdr), score in zip(ranked, scores, strict=True)]
     ranking = sheets.spreadsheet("Target accounts", 25, owner=head)
     sheets.tab(ranking, "Accounts", ["Account", "Domain", "Score", "SDR"], company.shuffled(rows))
 
