@@ -69,7 +69,7 @@ def collapse_double_booked_discovery_calls(
     def book(at: Business | None, host: Person, day: date, who: Person | None = None, **fields: Any) -> Call:
         person, type = who or company.person(at), fields.pop("type", discovery)
         buying_for = fields.pop("buying_for", at)
-        contacts[person] = hubspot.contact(person, at and accounts[at], owner=host, on=random.randint(10, 11))
+        contacts[person] = hubspot.contact(person, accounts[at] if at else None, owner=host, on=random.randint(10, 11))
         start, fields = (
             calendar.at(day, hours[host, day].pop()),
             {"answers": {QUESTION: random.choice(TOPICS)}} | fields,
