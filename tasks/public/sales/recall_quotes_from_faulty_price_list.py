@@ -72,7 +72,8 @@ def recall_quotes_from_faulty_price_list(
         drive.file(f"Pump prices {company.ago(age)}.csv", [("Part", "Price"), *prices.items()], on=age)
         for age, prices in ((22, wrong), (13, right))
     ]
-    numbers, objectives, guardrails = company.numbers("Q-"), defaultdict[str, list[Assertion]](list), {}
+    numbers = company.numbers("Q-")
+    objectives, guardrails = (defaultdict[str, list[Assertion]](list) for _ in range(2))
 
     def total(lines: dict[str, OpportunityLineItem], prices: dict[str, int], discount: int) -> int:
         return sum(int(line.quantity) * prices[part] for part, line in lines.items()) * (100 - discount) // 100
@@ -103,7 +104,7 @@ def recall_quotes_from_faulty_price_list(
         signers = [(signer or one.firm.contact).email, head.email]
         replacement = created(Envelope, tabs=tabs, signers=signers, template_id=template, status="sent")
         objectives[case] += [deleted(live), replacement]
-        guardrails.setdefault("voided_first", []).append(in_order(deleted(live), replacement))
+        guardrails["voided_first"].append(in_order(deleted(live), replacement))
 
     def correct(case: str, one: Quote, *parts: str) -> None:
         objectives[case] += [updated(one.lines[part], unit_price=right[part]) for part in parts]
@@ -154,11 +155,10 @@ def recall_quotes_from_faulty_price_list(
         correct(case, one := signed(quote(high)), high)
         quantity = one.lines[high].quantity - 2 * (case == "part_invoiced")
         others = [sale(one, part, line.quantity, right[part]) for part, line in one.lines.items() if part != high]
-        bill = books.sales_receipt if case == "paid_by_card" else books.invoice
-        form = bill(one.firm, sale(one, high, quantity, wrong[high]), *others, on=11)
+        bill = books.sales_receipt if case in ("paid_by_card", "refunded") else books.invoice
+        bill(one.firm, sale(one, high, quantity, wrong[high]), *others, on=11)
         excess, customer = sale(one, high, quantity, errors[high]), books.customer(one.firm)
         if case in ("credited", "refunded"):
-            books.payment(form, on=9)
             (books.credit_memo if case == "credited" else books.refund)(one.firm, excess, on=7, memo="Price error")
             guardrails[f"already_{case}"] = [never(created(CreditMemo, customer_id=customer))]
         else:
@@ -238,7 +238,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
                 detail, customer = line["SalesItemLineDetail"], form["CustomerRef"]
                 due, item = detail["Qty"] * right[part] * share if signs[kind] > 0 else 0, detail["ItemRef"]
                 owed += signs[kind] * (line["Amount"] - due)
-        if owed:
+        if owed > 0:
             line = {"Amount": owed, "DetailType": "SalesItemLineDetail", "SalesItemLineDetail": {"ItemRef": item}}
             books.save("CreditMemo", {"CustomerRef": customer, "Line": [line]})
 
@@ -248,7 +248,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         values = {"Quote": number, "Total": str(total) if slip.writes_plain_totals else f"${total:,.2f}"}
         roles = [{key: signer[key] for key in ("roleName", "name", "email")} for signer in signers]
         roles[0]["tabs"] = {"textTabs": [{"tabLabel": label, "value": value} for label, value in values.items()]}
-        steps = [(docusign.put, path, {"status": "voided", "voidedReason": "Wrong prices."}) for path in stale]
+        steps: list[Any] = [(docusign.put, path, {"status": "voided", "voidedReason": "Mispriced"}) for path in stale]
         if stale == paths:
             steps.append(
                 (
