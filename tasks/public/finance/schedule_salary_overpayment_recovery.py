@@ -156,7 +156,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     def salary_due(pay_day: date) -> Decimal:
         total = Decimal()
-        for day in (str(day) for back in range(14) if (day := pay_day - timedelta(days=back)).weekday() < 5):
+        period = [pay_day - timedelta(days=back) for back in range(14)]
+        for day in (str(one) for one in period if one.weekday() < 5):
             hourly = Decimal([row["rate"]["value"] for row in rates if row["startDate"] <= day][-1]) / 26 / 80
             hours = 8 * (Decimal(change["comment"].split()[0]) if day >= change["date"] else Decimal(1))
             unpaid = sum(Decimal(one["dates"].get(day, 0)) for one in leave if "Unpaid" in one["type"]["name"])
@@ -186,7 +187,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         if not left:
             break
         if day >= api.today + FORTNIGHT:
-            others = sum(Decimal(row["Amount"]) for row in planned if row["Pay day"] == str(day))
+            others = sum((Decimal(row["Amount"]) for row in planned if row["Pay day"] == str(day)), Decimal())
             others += sum(dollars(text) for text in orders if find(r"pay day of (\S+),", text) <= str(day))
             rows.append((str(day), name, "Overpayment", amount := min(left, salary_due(day) * cap - others)))
             left -= amount
