@@ -23,7 +23,7 @@ from simulators.docusign.records import Envelope
 from simulators.docusign.seed import DocuSign
 from simulators.gmail.seed import Gmail
 from simulators.google_sheets.seed import GoogleSheets
-from simulators.hubspot.records import Deal
+from simulators.hubspot.records import Deal, LineItem
 from simulators.hubspot.seed import HubSpot
 from simulators.quickbooks.seed import QuickBooks
 
@@ -153,7 +153,7 @@ def quote_fleet_swap_with_trade_ins(
             "net_payable": updated(deal, amount=net),
             "proposal": created(Envelope, template_id=template, signers=[finance.email], status="sent", tabs=tabs),
         },
-        allowed=[updated(deal, dealstage=ANY, hs_next_step=ANY)],
+        allowed=[updated(deal, dealstage=ANY, hs_next_step=ANY, description=ANY), created(LineItem).many()],
     )
 
 
