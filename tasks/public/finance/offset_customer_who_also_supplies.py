@@ -81,7 +81,7 @@ def offset_customer_who_also_supplies(
         return xero.invoice(firm, line, on=quarter_end - timedelta(days=next(ages)), sent_to_contact=True)
 
     def purchase(firm: Business = coop, days: int = 0) -> Invoice:
-        line = xero.line("Cost of Goods Sold", company.amount(8000, 8800), "Feed barley")
+        line = xero.line("Cost of Goods Sold", company.amount(9500, 10_500), "Feed barley")
         return xero.bill(firm, line, on=quarter_end - timedelta(days=days or random.randint(35, 100)))
 
     cases = ["part_paid", "contested_by_mail", "contested_by_phone", "point_dropped", "sold_to_the_bank", "more_time"]
