@@ -76,9 +76,9 @@ def settle_maturing_currency_forward(
     def euros(low: int, high: int) -> int:
         return random.randrange(low * 1000, high * 1000, 50)
 
-    def ordered(supplier: Business, what: str, amount: int, days: int, reference: str = "Line 2") -> PurchaseOrder:
+    def ordered(supplier: Business, what: str, amount: int, days: int) -> PurchaseOrder:
         line = xero.line("Equipment", amount, what)
-        return xero.purchase_order(supplier, line, currency="EUR", reference=reference, status="BILLED", on=days)
+        return xero.purchase_order(supplier, line, currency="EUR", reference="Line 2", status="BILLED", on=days)
 
     def billed(order: PurchaseOrder, what: str, amount: int, due: int) -> Invoice:
         line, supplier = (
