@@ -146,7 +146,8 @@ def release_phase_two_house_plots(
         elif case == "paid_by_transfer":
             stripe.pay(stripe.invoice(payer, ("Holding deposit", 100_000), on=age + 1), on=age, out_of_band=True)
         elif partner and case == "registered_twice":
-            again = hubspot.deal(None, partner.name, on=72, **details | {"plot_choices": str(plot())})
+            details["plot_choices"] = str(plot())
+            again = hubspot.deal(None, partner.name, on=72, **details)
             again = hubspot.associate(hubspot.associate(again, people[JOINT], LEAD), people[LEAD], JOINT)
             stripe.charge(stripe.customer(partner, on=age), 100_000, "Holding deposit", on=age - 1)
             guardrails["second_entry"] = untouched(again)
