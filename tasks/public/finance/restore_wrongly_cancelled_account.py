@@ -21,7 +21,8 @@ from automationbench.authoring import (
     untouched,
     updated,
 )
-from simulators.intercom.records import ConversationPart
+from simulators.core import Person
+from simulators.intercom.records import Contact, ConversationPart
 from simulators.intercom.seed import Intercom
 from simulators.notion.seed import Notion
 from simulators.slack.seed import Slack
@@ -84,7 +85,7 @@ def restore_wrongly_cancelled_account(
     site, own = (
         stripe.subscription(stripe.customer(who), rendering, on=began(13, 3)) for who in (surveyor, visualiser)
     )
-    people = {}
+    people: dict[Person, Contact] = {}
     for firm, staff in ((victim, [victim.contact, partner, visualiser]), (leaver, [leaver.contact, surveyor])):
         listed = intercom.company(firm, on=500)
         people |= {
