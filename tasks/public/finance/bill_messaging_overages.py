@@ -75,12 +75,15 @@ def bill_messaging_overages(
 
     def hold(account: Account, number: PhoneNumber | None = None, **fields: Any) -> PhoneNumber:
         number = number or twilio.number("Reminders", on=480)
-        fields = {
-            "install_date": company.ago(480),
-            "status": "Installed",
-            "serial_number": number.phone_number,
-        } | fields
-        salesforce.record(Asset, name="Sending number", account=account, on=fields["install_date"], **fields)
+        fields = {"install_date": company.ago(480), "status": "Installed", **fields}
+        salesforce.record(
+            Asset,
+            name="Sending number",
+            account=account,
+            serial_number=number.phone_number,
+            on=fields["install_date"],
+            **fields,
+        )
         return number
 
     def send(case: str, number: PhoneNumber, day: date, hour: int = 10, error: int | None = None) -> int:
