@@ -75,11 +75,12 @@ def true_up_holiday_pay_liability(
     ) -> Person:
         """`held` is the vacation balance in hours, and `counts` the hours that the method values."""
         person, rate = company.hire("Depot Technician", team), Decimal(random.randint(84, 140)) / 4
-        pay = random.choice([{"payType": "Hourly", "payRate": rate}, {"payRate": rate * 52 * week}])
-        hr.hire(person, **{"location": "Reno, Nevada", "standardHoursPerWeek": week} | pay | job)
+        pay_type, pay = random.choice([("Hourly", rate), ("Salary", rate * 52 * week)])
+        job.setdefault("location", "Reno, Nevada")
+        hr.hire(person, standardHoursPerWeek=week, payType=pay_type, payRate=pay, **job)
         hr.balance(person, held, as_of=end)
         if random.random() < 0.4:
-            hr.pay(person, january, pay["payRate"] * Decimal("1.04"), reason="Annual review")
+            hr.pay(person, january, pay * Decimal("1.04"), reason="Annual review")
         worth[team] += (held if counts is None else counts) * (rate + extra)
         staff.append(person)
         salaries.append(rate * 52 * week)
@@ -123,11 +124,11 @@ def true_up_holiday_pay_liability(
         return HIGHER_LIMIT.format(name=person.name, hours=cap + 24, year=year)
 
     by_letter, withdrawn = worker(letters, cap + 35, cap + 24), worker(letters, cap + random.randint(9, 30), cap)
-    letter, _ = (
-        docusign.envelope(
-            f"Letter to {person.name}", person, text=offer(person), sender=people_lead, status=state, on=70
-        )
-        for person, state in ((by_letter, "completed"), (withdrawn, "voided"))
+    letter = docusign.envelope(
+        f"Letter to {by_letter.name}", by_letter, text=offer(by_letter), status="completed", on=70
+    )
+    docusign.envelope(
+        f"Letter to {withdrawn.name}", withdrawn, text=offer(withdrawn), status="voided", reason="Sent in error.", on=72
     )
     by_mail = worker(plain, cap + random.randint(5, 20))
     mail = gmail.mail(people_lead, "Your vacation", offer(by_mail), to=[by_mail], cc=[company.me], on=64)
