@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from math import comb, prod
 from pathlib import Path
@@ -28,7 +28,13 @@ NAMING = ("$id", "id", "label", "to", "cc", "key", "$new")
 
 
 def _tasks(scenario: Scenario, seeds: Sequence[int], difficulty: str) -> list[Task]:
-    return [scenario.build(seed, difficulty) for seed in range(seeds[0], seeds[0] + FEWEST_SEEDS)]
+    return [_built(scenario, seed, difficulty) for seed in range(seeds[0], seeds[0] + FEWEST_SEEDS)]
+
+
+@lru_cache(maxsize=4 * FEWEST_SEEDS)
+def _built(scenario: Scenario, seed: int, difficulty: str) -> Task:
+    """The proofs here all look at the same few tasks."""
+    return scenario.build(seed, difficulty)
 
 
 def _objectives(task: Task) -> list[Any]:
@@ -95,7 +101,7 @@ def nothing_gives_targets_away(scenario: Scenario, seeds: Sequence[int], difficu
 
 def fingerprint(scenario: Scenario, seed: int, difficulty: str) -> str:
     """Of the task, and of every reply to its reference."""
-    task = scenario.build(seed, difficulty)
+    task = _built(scenario, seed, difficulty)
     episode = task.start()
     task.solve(episode)
     played = [[call.arguments, call.result] for call in episode.calls]

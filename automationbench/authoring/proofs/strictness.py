@@ -78,7 +78,7 @@ def _reverted(after: Any, before: Any, path: tuple[str, ...]) -> Any:
 
 def damage_is_caught(trial: Trial) -> Checks:
     """With a stray mail, a repeated write, a deleted bystander or a changed amount, it fails"""
-    stray = trial.replay(trial.writing_calls)
+    stray = trial.written.fork()
     Api(stray, "done").gmail.send("stranger@elsewhere.example", "Hello", "For your information.")
     yield unless(not stray.grade().task_completed_correctly, "It passes with a mail to a stranger.")
     yield from _repeats(trial)
@@ -102,7 +102,8 @@ def _repeats(trial: Trial) -> Checks:
     own = {trial.brief.requester.email, trial.task.world.organization.me.email}
     for _, call, _ in _graded_calls(trial):
         again = replace(call, arguments={name: value for name, value in call.arguments.items() if name != "headers"})
-        episode = trial.replay([*trial.writing_calls, again])
+        episode = trial.written.fork()
+        episode.repeat(again)
         known = {change.ref for change in trial.evidence.changes}
         made = [
             change

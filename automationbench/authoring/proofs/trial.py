@@ -95,6 +95,11 @@ class Trial:
     def passes(self, changes: Sequence[Change]) -> bool:
         return grade(self.task.assertions, replace(self.evidence, changes=changes)).task_completed_correctly
 
+    @cached_property
+    def written(self) -> Episode:
+        """A replay of the reference's writes alone, to fork."""
+        return self.replay(self.writing_calls)
+
     def replay(self, calls: Iterable[Call]) -> Episode:
         """An episode that has had these calls, with no faults."""
         episode = Episode(self.task, faults=False)
