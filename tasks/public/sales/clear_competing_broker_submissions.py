@@ -137,7 +137,7 @@ def clear_competing_broker_submissions(
         on=late.age - 2,
     )
     settle("loss_runs_came_late", late, early)
-    settle("stale_loss_runs", *reversed(contest(valued=170)))
+    settle("stale_loss_runs", *contest(valued=170)[::-1])
     settle("loss_runs_uploaded", *(pair := contest(valued=None)))
     portal, runs = drive.folder("Broker portal", on=600), RUNS.format(pair[0].insured, company.ago(35))
     clues: list[Record] = [drive.file(f"{pair[0].reference}.pdf", runs, folder=portal, on=pair[0].age - 2)]
@@ -154,7 +154,7 @@ def clear_competing_broker_submissions(
     settle("letter_taken_back", *(pair := contest()))
     regret = "I signed a letter the other day appointing a new broker. I was hasty, and I take it back."
     clues.append(salesforce.case(letter(pair[1], 8), "Our broker", regret, status="Closed", on=6))
-    settle("no_agency", *reversed(contest(first=struck_off)))
+    settle("no_agency", *contest(first=struck_off)[::-1])
     early, late = contest()
     clues.append(ring(early, "The client has gone quiet on them, so they are pulling out of this one."))
     settle("withdrew_by_phone", late, early, "Withdrawn")
