@@ -71,9 +71,9 @@ def clear_bids_against_bonding_line(
 
     def tender(name: str, status: str, bid: int, closes: int, **cells: Any) -> Item:
         references[name] = next(numbers)
-        cells = {"currency": "USD", "bonded": "Yes", "status": status, "base_bid": bid} | cells
-        added = closes + random.randint(20, 60)
-        return monday.item(board, name, on=added, tender_number=references[name], closes=company.ago(closes), **cells)
+        usual: dict[str, Any] = {"currency": "USD", "bonded": "Yes", "status": status, "base_bid": bid}
+        usual |= {"tender_number": references[name], "closes": company.ago(closes)}
+        return monday.item(board, name, on=closes + random.randint(20, 60), **usual | cells)
 
     def job(name: str, bonded: str, cover: str) -> tuple[Customer, int]:
         """A job that we won, and what is left to charge of its first price."""
