@@ -84,7 +84,7 @@ def redirect_unqualified_demo_bookings(
 
     def demo(*, large: bool = False, wish: str = "", tracking: Any = None, **known: Any) -> Demo:
         firm, (host, day, hour) = company.business(known.pop("trade", random.choice(TRADES))), slots.pop()
-        sites = random.randint(least, least + 6) if large else random.randint(1, 3)
+        sites = random.randint(least, least + 6) if large else 1 if "parent" in known else random.randint(1, 3)
         account = hubspot.company(firm, sites=sites, on=random.randint(20, 300), **known)
         start, answers = (
             datetime.combine(company.ago(-day), time(hour)),
@@ -131,7 +131,7 @@ def redirect_unqualified_demo_bookings(
     hubspot.call(
         "Pre-demo call", confirmed.contact, text=CALL.format("All their sites are open, with one more to come."), on=2
     )
-    large_group, small_group = (hubspot.company(company.business("Restaurant Group"), sites=n, on=400) for n in (14, 4))
+    large_group, small_group = (hubspot.company(company.business("Restaurant Group"), sites=n, on=400) for n in (14, 3))
     stays("part_of_a_group", demo(parent=large_group))
     goes("too_small", demo(parent=small_group))
 
