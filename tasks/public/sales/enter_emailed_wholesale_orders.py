@@ -68,7 +68,7 @@ def enter_emailed_wholesale_orders(
     for small, large in bags.values():
         shopify.change(small, on=190, price=large.price / 2 - 3)
     kilo = {name: large for name, (_, large) in bags.items()}
-    accounts, code_rows, allowed = [], [], []
+    accounts, code_rows, allowed = [], list[tuple[str, str, str]](), []
     objectives, guardrails = defaultdict[str, list[Assertion]](list), dict[str, Assertion]()
 
     for case in company.shuffled([*ENTERED, *HELD, *DUE, *REMARKS, *["ordinary"] * company.count(5)]):
