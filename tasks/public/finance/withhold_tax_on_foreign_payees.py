@@ -105,7 +105,8 @@ def withhold_tax_on_foreign_payees(
         certify(case, firm, country)
         if case in LICENSORS:
             lines = [xero.line("Software Subscriptions", company.amount(2500, 9000), random.choice(LICENCES))]
-            taxable, plan = lines[0].amount, [None, None]
+            taxable = lines[0].amount
+            plan: list[int | None] = [None, None]
         else:
             lines = [xero.line("Contract Labor", fee, random.choice(WORK), quantity=days)]
             taxable, plan = Decimal(fee * visit * case.endswith("visit")), [days, visit * (case == "planned_visit")]
