@@ -18,6 +18,7 @@ from automationbench.authoring import (
     untouched,
     updated,
 )
+from simulators.core import Business
 from simulators.docusign.seed import DocuSign
 from simulators.google_sheets.records import Row
 from simulators.google_sheets.seed import GoogleSheets
@@ -56,7 +57,7 @@ def explain_overnight_forecast_drop(
     random, numbers, chief = company.random, company.numbers("SO-"), company.hire("Chief Revenue Officer", "Sales")
     partners, rep = hubspot.pipeline("Partner", "Registered", SENT), company.colleague("Account Executive")
     platform, academy, insights = (hubspot.product(name, 1000) for name in ("Platform", "Academy", "Insights"))
-    snapshot, forms, firms, friday = [], {}, {}, {}
+    snapshot, forms, firms, friday = [], {}, dict[str, Business](), {}
 
     def deal(
         stage: str = SENT, currency: str = "USD", signed: int = 0, beside: Deal | None = None, product: Any = platform
