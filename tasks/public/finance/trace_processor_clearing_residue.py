@@ -59,6 +59,11 @@ def trace_processor_clearing_residue(company: Company, stripe: Stripe, books: Qu
     def movement(source: Record, index: int = 0) -> BalanceTransaction:
         return stripe.world.all(BalanceTransaction, source=source.id)[index]
 
+    def fee_for(product: str, low: int, high: int) -> BalanceTransaction:
+        when = at(random.randint(17, 27))
+        with stripe.dated(when):
+            return stripe.fee(product, random.randint(low, high), on=when)
+
     def usd(amount: int) -> Decimal:
         return Decimal(amount) / 100
 
@@ -70,8 +75,7 @@ def trace_processor_clearing_residue(company: Company, stripe: Stripe, books: Qu
     settled = movement(sell(random.randint(16, 22), client))
     lost = movement(stripe.dispute(sell(2), on=at(random.randint(20, 26)), status="lost"))
     reinstated = movement(stripe.dispute(sell(1), on=at(random.randint(20, 26)), status="won"), 1)
-    radar = stripe.fee("Radar for Fraud Teams", random.randint(1100, 1400), on=at(random.randint(17, 27)))
-    billing = stripe.fee("Stripe Billing", random.randint(6001, 9999), on=at(random.randint(17, 27)))
+    radar, billing = fee_for("Radar for Fraud Teams", 1100, 1400), fee_for("Stripe Billing", 6001, 9999)
     stripe.payout(on=at(8))
     failed = stripe.payout(on=at(15), status="failed")
     assert failed
