@@ -90,8 +90,8 @@ def route_requisitions_for_approval(
         return pipefy.record(suppliers, name=name, holds_customer_data=holds_data)
 
     def raised(person: Person, seller: TableRecord, quote: str, age: int, **fields: Any) -> Card:
-        answers = {"for": person.name, "supplier": seller, "quote": quote, "customer_data": "No"} | fields
-        return pipefy.card(pipe, f"Order from {seller.title}", by=person, on=age, **answers)
+        answers: dict[str, Any] = {"for": person.name, "supplier": seller, "quote": quote, "customer_data": "No"}
+        return pipefy.card(pipe, f"Order from {seller.title}", by=person, on=age, **answers | fields)
 
     def request(
         case: str,
