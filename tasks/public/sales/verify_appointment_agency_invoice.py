@@ -28,7 +28,7 @@ Not held: nobody from the company spent 15 minutes in all with the Client's rep 
 Too junior: nobody who did so is a director, a vice-president or a chief officer.
 Too small: the company has fewer than {floor} employees by the Client's CRM.
 Known: the Client opened a deal with the company in the six months before the meeting.
-Already paid: the Client has paid the Agency for an earlier meeting with the company, and has not had the fee back.
+Already paid: the Client has paid the Agency for an earlier meeting with the company, and it was not credited.
 Rejected: the rep recorded a rejection in the CRM within five days after the meeting.
 """
 INVOICE = "Please find invoice {number} attached, dated {day}, for {count} meetings: ${total:,} in all."
@@ -156,6 +156,7 @@ def verify_appointment_agency_invoice(
         requester=head,
         request=f"{agency.name} has invoiced us for {len(lines)} meetings, and I don't believe it. Check them against "
         "the statement of work (both are in your mail) and set Agency verdict in HubSpot on each person they list. "
+        "Anyone listed more than once gets the best verdict of their meetings. "
         "Then enter a bill in QuickBooks for the meetings we accept, with their invoice number and date, coded as "
         "before. Don't pay it, net anything off it or write to them. I'll take it from there.",
         clues=[statement, invoice, pilot, credit],
