@@ -142,7 +142,7 @@ def disburse_rental_owner_funds(
         (row,) = airtable.rows(register, (owner.name, rate, target, held, owner.phone, other), on=300)
         fee = Decimal(rents[owner] * rate * (owner != waived)) / 100
         reserve = held + rents[owner] - fee - repairs[owner]
-        payout = 0 if owner in (rang, texted) else max(reserve - target, 0)
+        payout = Decimal() if owner in (rang, texted) else max(reserve - target, Decimal())
         steps = objectives[cases.get(owner, "owners")]
         for payee, amount in ((us, fee), (xero.contact(owner), payout)):
             spent = created(BankTransaction, net={funds: amount, trust: -amount}, contact_id=payee, date=company.today)
