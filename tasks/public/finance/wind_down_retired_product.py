@@ -53,6 +53,7 @@ CASES = [
     *("standalone", "discounted", "old_name", "paid_a_year_ahead", "credited_before", "credited_on_seats", "unpaid"),
     *("paid_by_transfer", "asked_for_credit", "bounces", "extended_by_sales", "draft_waiting"),
 ]
+NOT_TO_THE_CARD = {"unpaid": "amount", "paid_by_transfer": "credit_amount", "asked_for_credit": "credit_amount"}
 ROADS = {"refund_amount": "Stripe Clearing", "credit_amount": "Customer Credit", "amount": "Stripe Receivables"}
 
 
@@ -115,13 +116,7 @@ def wind_down_retired_product(
         allowed += [updated(subscription, items=ANY)] * bool(seats)
         term = (subscription.current_period_end.date() - company.ago(age)).days
         refunds.append((bill, int(100 * cents(Decimal(cost * (term - age)) / term / 100))))
-        road = (
-            "amount"
-            if case == "unpaid"
-            else "credit_amount"
-            if case in ("paid_by_transfer", "asked_for_credit")
-            else "refund_amount"
-        )
+        road = NOT_TO_THE_CARD.get(case, "refund_amount")
         for invoice, amount in refunds:
             returned[road] += amount
             objectives[case].append(created(CreditNote, invoice=invoice, **{"amount": amount, road: amount}))
@@ -209,9 +204,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
                 continue
             else:
                 amount = bill["total"]
-            road = (
-                "amount" if bill["status"] == "open" else "credit_amount" if client in on_account else "refund_amount"
-            )
+            wanted = "credit_amount" if client in on_account else "refund_amount"
+            road = "amount" if bill["status"] == "open" else wanted
             note = {"invoice": bill["id"], "amount": amount}
             if stripe.attempt("POST", "/credit_notes", note | {road: amount}).refused:
                 stripe.post("/credit_notes", note | {(road := "credit_amount"): amount})
