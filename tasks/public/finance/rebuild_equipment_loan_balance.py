@@ -125,7 +125,11 @@ def rebuild_equipment_loan_balance(company: Company, wave: Wave, gmail: Gmail, d
         if day in paid_on:
             month, owed, accrued = paid_on.index(day) + 1, cents(accrued), Decimal()
             principal -= instalment - owed
-            van_payment = {BANK: -instalment - 20, van: instalment - 300 + 6 * month, interest: 320 - 6 * month}
+            van_payment = {
+                wave.account(BANK): -instalment - 20,
+                van: instalment - 300 + 6 * month,
+                interest: 320 - 6 * month,
+            }
             wave.journal(f"{bank.name.upper()} LOAN PMT {van_number}", van_payment, on=due[month])
             if month <= 3:
                 wave.journal(
@@ -189,7 +193,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     for row in ledger:
         row["amounts"] = {line["account"]["name"]: Decimal(line["amount"]) for line in row["lineItems"]}
     # Each correction is a payment's date, an amount, the account to debit and the account to credit.
-    corrections, lump_sums, instalments = [], {}, {}
+    corrections, lump_sums, instalments = [], {}, dict[str, Any]()
     for entry in sorted(ledger, key=lambda entry: entry["date"]):
         day, words, amounts = entry["date"], entry["description"], entry["amounts"]
         other = next(name for name in reversed(amounts) if name != BANK)
