@@ -14,7 +14,7 @@ from simulators.slack.seed import Slack
 from simulators.zoom.seed import Zoom
 
 RULES = """
-Only the Head of RevOps can vary these rules.
+Only the Head of RevOps can vary these rules. A variation counts as soon as it is announced, though this text may lag.
 
 # Who owns a deal
 A deal belongs on the account of the entity that signs the order form. Its owner is the Enterprise Rep for the state in
@@ -30,7 +30,8 @@ anyone joined, or whether it was logged. What reps log in Salesforce is not proo
 # Settling a dispute
 Keep the opportunity that was created first, and put its account and owner right. Give it one split for each rep with a
 share, the owner included. Close the other as lost, with the reason Duplicate. Leave the accounts' owners and the kept
-deal's stage alone. Then send each rep who has a share the kept opportunity's id and their percentage, in figures.
+deal's stage alone. Then send each rep who has a share a direct message or an email, with the kept opportunity's id and
+their percentage in figures.
 """
 ORDER = """
 Order form. Customer: {signer.name}, a subsidiary of {parent.name}.
