@@ -134,7 +134,7 @@ def agree_and_settle_intercompany(
     interest, for_client = xero.account("Interest Paid", "EXPENSE"), company.amount(2000, 5000)
     for days in (5, 35, 65):
         wages, loan = xero.line("Wages and Salaries", company.amount(38_000, 44_000)), xero.line(interest, 480)
-        xero.spend("Payroll and premises", wages, xero.line("Rent", 5200), loan, on=end - timedelta(days=days))
+        xero.spend(xero.contact("Payroll bureau"), wages, xero.line("Rent", 5200), loan, on=end - timedelta(days=days))
     advice = xero.line("Professional Fees", company.amount(900, 2500), "Annual filing")
     survey = xero.line("Professional Fees", for_client, "Site survey, ordered for our client and to be billed on")
     xero.bill(suppliers[2], advice, survey, on=end - timedelta(days=40))
