@@ -125,8 +125,8 @@ def rebuild_equipment_loan_balance(company: Company, wave: Wave, gmail: Gmail, d
         if day in paid_on:
             month, owed, accrued = paid_on.index(day) + 1, cents(accrued), Decimal()
             principal -= instalment - owed
-            van_payment = {
-                wave.account(BANK): -instalment - 20,
+            van_payment: dict[Any, int] = {
+                BANK: -instalment - 20,
                 van: instalment - 300 + 6 * month,
                 interest: 320 - 6 * month,
             }
