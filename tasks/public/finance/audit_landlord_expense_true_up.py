@@ -110,7 +110,7 @@ def audit_landlord_expense_true_up(
     statement = gmail.mail(mall.contact, f"True-up for {year}", "Attached.", attachments={"statement.pdf": text}, on=6)
     bill = xero.bill(mall, xero.line("Rent", claimed, f"Common costs true-up, {year}"), status="DRAFT", on=6)
 
-    landlord = [notices, mall.contact, asset_manager]
+    landlord = [notices, mall.contact.email, asset_manager.email]
     accepted = [number for trade, number in invoices.items() if trade not in struck_out]
     return Brief(
         requester=company.colleague("Controller"),
