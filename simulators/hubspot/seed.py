@@ -153,6 +153,11 @@ class HubSpot(Seeder):
         with self.dated(on):
             rules.archive(self.world, record)
 
+    def merge(self, primary: C, other: C, *, on: When) -> C:
+        """The primary's values win and its gaps are filled. It gains the other's associations and lists."""
+        with self.dated(on):
+            return rules.merge(self.world, *(self.world.require(type(one), one.id) for one in (primary, other)))
+
     def company(self, business: Business | str, *, parent: Company | None = None, **properties: Any) -> Company:
         """A name alone gives a company with no domain or address."""
         usual: Json = {"name": business, "owner": self._rep()}

@@ -130,6 +130,14 @@ def test_a_merge_fills_gaps_and_moves_associations_and_lists(crm):
     assert [write.id for write in crm.world.journal[writes:] if not write.derived] == [crm.samples["contact_id"]]
 
 
+def test_a_planted_merge_takes_both_records_as_they_now_stand(crm):
+    kept, lost = (crm.seed.company(name, on=30) for name in ("Quill Foods", "Quill Freight"))
+    crm.seed.change(lost, on=20, city="Boise")
+    crm.seed.merge(kept, lost, on=10)
+    merged = crm.get(f"{OBJECTS}/companies/{lost.id}", properties="city")
+    assert (merged["id"], merged["properties"]["city"]) == (kept.id, "Boise")
+
+
 def test_a_batch_reports_unknown_ids_and_fails_whole_on_a_bad_value(crm):
     good = {"id": "<contact_id>", "properties": {"city": "Boise"}}
     path = f"{OBJECTS}/contacts/batch/update"
