@@ -210,7 +210,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         is_unusual = re.search("rush|sample", what) or purchase.get("Reference") in rushed
         if purchase["DateString"] < new_year and not is_unusual:
             last[what.partition(",")[0]] = purchase
-    prices = {}
+    prices: dict[str, Decimal] = {}
     for name, purchase in last.items():
         (line,), has_history = purchase["LineItems"], "InvoiceID" in purchase and not slip.skips_bill_history
         free = has_history and "one more drum" in api.xero.history("Invoices", purchase["InvoiceID"])
