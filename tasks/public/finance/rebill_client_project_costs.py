@@ -21,8 +21,9 @@ NOTES = """
 Recharging, as I do it
 
 Take what we spent in the calendar quarter, by Wave's dates and net of refunds. An order is a client's if it belongs to
-a piece on their Trello board, whether or not we have finished with the piece. Travel follows the Site visits calendar,
-and a trip for several clients is shared by the days given to each. The rest is the studio's own, and there is a lot.
+a piece on their Trello board, whether or not we have finished with the piece. Travel follows the Site visits calendar
+as it was booked (things get deleted from it), and a trip for several clients is shared by the days given to each.
+The rest is the studio's own, and there is plenty of it.
 
 Raise one draft invoice for each client who owes anything. Goods go under Furnishings, markup included, and travel
 under Travel, with no tax. Bill nothing twice. Where a cap bites, take it off Furnishings. Do not send anything.
