@@ -159,7 +159,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     net = (takings / price / 100 + sum(Decimal(item["quantity"]) for item in items)) * (price - tax - facility)
 
     spent: dict[str, Decimal] = {}
-    for entry in listed("transactions", "description lineItems { account { name } amount description }"):
+    for entry in listed("transactions", "id description lineItems { account { name } amount description }"):
         for line in entry["lineItems"]:
             if band in f"{entry['description']} {line['description']}":
                 spent[line["account"]["name"]] = Decimal(line["amount"])
