@@ -39,9 +39,9 @@ time. A company gets one meeting for all its people who asked, unless Finance ha
 Rank companies by the total of their open deals when requests closed, on {closed}. From the top, give each the earliest
 slot that works, in Stand A if that is free and otherwise in Stand B. Guests' days change, and nobody retypes the form.
 
-The company's owner hosts. {executive} joins if that total is ${large:,} or more, or if one of the guests is an
-executive sponsor of one of those deals. Our people are on the stand from two hours after landing until three hours
-before take-off, and cannot be in two places at once. Send one invitation to the guests, our people and the room.
+The company's owner hosts. {executive} joins if that total is ${large:,} or more, or if we count one of the guests as an
+executive sponsor, of the account or of a deal. Our people are on the stand from two hours after landing until three
+hours before take-off, and cannot be in two places at once. Send one invitation to the guests, our people and the room.
 
 Set Fair meeting on each company that asked: Booked, Waitlisted if nothing works, or Declined.
 
