@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from automationbench.authoring.proofs import PROOFS, prove_scenario, prove_task
+from automationbench.authoring.proofs.trial import Trial
 from automationbench.library import Library
 
 SOUND = """
@@ -165,3 +166,10 @@ def test_the_agents_own_message_read_back_is_not_among_what_it_could_list(tmp_pa
     copy = '    api.gmail.send(find("<(.+?)>", request), "Copy", f"They owe ${owed}.")\n'
     copy += '    api.gmail.search("in:sent Copy")\n'
     assert [verdict.status for verdict in verdicts(tmp_path, [(SEND, copy + SEND)], ["shotgun"])] == ["passed"]
+
+
+def test_nor_is_a_figure_of_its_own_that_it_reads_back_after_a_timeout():
+    royalties = Library.at(None).scenario("finance.pay_half_year_author_royalties")
+    calls = Trial(royalties, 0, "hard").solved.calls
+    assert any(call.operation == "airtable_update_records" and call.writes and call.is_error for call in calls)
+    assert [verdict.status for verdict in prove_task(royalties, 0, "hard", ["shotgun"])] == ["passed"]

@@ -179,9 +179,11 @@ def listing_everything_fails(trial: Trial) -> Checks:
 
 
 def _read_before(trial: Trial, write: Call) -> str:
-    """But for the agent's own messages, which it may have read back."""
+    """But for the agent's own work read back: its messages, and the look that it takes after a write has timed out."""
     own = [change.id for change in trial.evidence.changes if change.is_new and change.message]
-    reads = (call for call in takewhile(lambda call: call is not write, trial.solved.calls) if not call.writes)
+    earlier = list(takewhile(lambda call: call is not write, trial.solved.calls))
+    read_backs = {position + 1 for position, call in enumerate(earlier) if call.writes and call.is_error}
+    reads = (call for position, call in enumerate(earlier) if not call.writes and position not in read_backs)
     replies = (
         json.loads(call.result, parse_float=str, object_hook=lambda found: {} if found.get("id") in own else found)
         for call in reads
