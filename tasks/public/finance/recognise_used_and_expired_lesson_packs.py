@@ -75,7 +75,7 @@ def recognise_used_and_expired_lesson_packs(
         parent = after.parent if after else company.person()
         pupil = after.pupil if after else company.person(last=parent.last)
         off = 20 if after else random.choice([0, 5, 10])
-        expires, left = expires or random.randint(130, 150) + 20 * bool(after), left or random.randint(6, 9)
+        expires, left = expires or random.randint(130, 150) + 25 * bool(after), left or random.randint(6, 9)
         customers[parent] = customers.get(parent) or wave.customer(parent, on=400)
         discounts = [{"discount_type": "PERCENTAGE", "percentage": off}] * bool(off)
         bought, number = day(expires - 180), next(numbers)
