@@ -74,8 +74,7 @@ def mark_true_demo_no_shows(
 
     def book(person: Person, host: Person, at: datetime, **fields: Any) -> tuple[Invitee, Meeting]:
         meeting = zoom.meeting(host, f"Platform demo: {person.name}", at)
-        link = f"https://zoom.us/j/{meeting.id}"
-        return calendly.booking(demo, person, at, host=host, join_url=link, **fields), meeting
+        return calendly.booking(demo, person, at, host=host, join_url=meeting.join_url, **fields), meeting
 
     def reopened(meeting: Meeting, at: datetime, *present: Person) -> None:
         """The host opened the room again at the end, and was alone in it."""
