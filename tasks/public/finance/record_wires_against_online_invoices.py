@@ -39,7 +39,7 @@ If their card has since paid an invoice that a wire covered, refund whatever we 
 """
 RAISED = "The correspondent banks have all put their charges up. Make it ${allowance}, for everything not yet settled."
 DEPOSIT = "Their buyer rang about this one. It is the deposit for next year's project, and not for any invoice so far."
-CONTESTED = "Their accounts office rang. They contest the older invoice, so any wire this month is for the newer one."
+CONTESTED = "Their accounts office rang. They contest the older invoice, so their next wire is for the newer one."
 ADVICE = "Remittance advice from {payer}. Our wire {reference} pays {numbers}."
 TRADES = ["Engineering", "Laboratories", "Instruments", "Architects", "Publishing", "Consulting"]
 WIRES = "Wires Received"
