@@ -29,7 +29,8 @@ Estimating guide: closing a bid
 Price the tender as the client's addenda leave it. Whoever downloads an addendum files it, and not always with the bid.
 
 For each trade, carry the lowest levelled quote of all that were sent to us, on the firm's latest word. It must be
-valid on the day of award. Never carry a firm that another bidder owns: HubSpot has what we know of our subcontractors.
+valid on the day of award. Small firms' mail does not always reach the inbox. Never carry a firm that another bidder
+owns: HubSpot has what we know of our subcontractors.
 
 To level a quote, take out any sales tax, extend any rate over the tender's quantity, and add our plug for each item of
 the trade's scope that the quote does not say it covers.
