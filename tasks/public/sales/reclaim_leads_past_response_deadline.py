@@ -76,8 +76,8 @@ def reclaim_leads_past_response_deadline(
     objectives, guardrails = defaultdict[str, list[Assertion]](list), defaultdict[str, list[Assertion]](list)
     ordinary = ["called", "emailed", "late"] * company.count(1, 2)
     for case in company.shuffled([*IN_TIME, *CLOCK_STOPPED, *POOLED, *KEPT, *ordinary]):
-        firm, rep = company.business(random.choice(["Labs", "Freight", "Studios"])), owners.get(case)
-        rep, person, mobile = rep or random.choice(list(zones)), firm.contact, company.person().phone
+        firm = company.business(random.choice(["Labs", "Freight", "Studios"]))
+        rep, person, mobile = owners.get(case) or random.choice(list(zones)), firm.contact, company.person().phone
         is_late = case in ("late", "known_already") or case.startswith("meeting")
         usual = random.choice([0, 3, 4]), random.randint(9, 10), 5 if is_late else random.randint(1, 3)
         weekday, hour, wait = TIMINGS.get(case, usual)
