@@ -82,9 +82,10 @@ def correct_cross_border_vat_invoices(
         return Case(business, customer, freshdesk.ticket(business.contact, "VAT on our invoices", text, on=age))
 
     def bill(customer: Customer, age: int = 0, *, paid: bool = True, by_bank: bool = False, **fields: Any) -> Invoice:
-        fields = {"currency": "eur", "default_tax_rates": [added.id], "on": age or random.randint(45, 60)} | fields
-        invoice = stripe.invoice(customer, ("Photo library licence", 12_300 * random.randint(4, 15)), **fields)
-        return stripe.pay(invoice, on=fields["on"] - 2, out_of_band=by_bank) if paid else invoice
+        fields.setdefault("default_tax_rates", [added.id])
+        age, price = age or random.randint(45, 60), 12_300 * random.randint(4, 15)
+        invoice = stripe.invoice(customer, ("Photo library licence", price), currency="eur", on=age, **fields)
+        return stripe.pay(invoice, on=age - 2, out_of_band=by_bank) if paid else invoice
 
     def correct(name: str, case: Case, *invoices: Invoice, on_account: bool = False) -> None:
         exempt = updated(case.customer, tax_exempt="reverse")
@@ -113,7 +114,7 @@ def correct_cross_border_vat_invoices(
     pushy = complain(more=ORDERS.format(sister=sister.name))
     inclusive, discounted, by_bank = (complain() for _ in range(3))
     correct("refunded", pushy, bill(pushy.customer))
-    with_vat = {"default_tax_rates": [included.id]}
+    with_vat: dict[str, Any] = {"default_tax_rates": [included.id]}
     both = bill(inclusive.customer, 80, **with_vat), bill(inclusive.customer, paid=False, **with_vat)
     correct("price_included_vat", inclusive, *both)
     offer = stripe.coupon("Launch offer", percent_off=10, lasts="once")
