@@ -81,7 +81,7 @@ def charge_late_payment_interest(
     def day(number: int) -> date:
         return quarter[0] + timedelta(days=number)
 
-    rates = [[day(-300), base + 1], [day(-70), base], [day(change), base - Decimal("0.5")]]
+    rates = [(day(-300), base + 1), (day(-70), base), (day(change), base - Decimal("0.5"))]
     sheets.tab(sheets.spreadsheet("Base rate", 300), "Rates", ["From", "Percent a year"], rates)
 
     def engage(
