@@ -22,7 +22,7 @@ goes by where the plants ended up, whatever the label said.
 
 A good certificate is signed, is in the buyer's legal name (the company on its default address), is still within its
 state's period, counted from its date, and meets that state's own requirements. The States table below is our
-authority on each state.
+authority on each state. Treat an unsigned form as if it had never been sent.
 
 All of a buyer's certificates are void once we have heard, by whatever means, that the business has closed or changed
 hands, or that its permit is cancelled.
@@ -57,7 +57,7 @@ HABITS = ["Prefers a call to an email.", "No forklift on site, so send a tail li
 TAGS = {
     "cert-expired": ["expired", "renewal_unsigned"],
     "cert-void": ["closed", "changed_hands", "permit_cancelled"],
-    "cert-needed": ["unsigned", "wrong_state", "former_owner", "goods_not_described", "second_yard", "redirected"],
+    "cert-needed": ["unsigned", "wrong_state", "sister_company", "goods_not_described", "second_yard", "redirected"],
 }
 RESTORED = ["new_one_filed", "new_one_at_the_desk"]
 SOUND = ["renewed_at_the_desk", "covers_both_states", "cancelled_order", "delivered_long_ago"]
@@ -101,7 +101,7 @@ def review_resale_tax_exemptions(
         is_old = is_taxed or case in ("expired", "renewal_unsigned", "renewed_at_the_desk")
         age = months[home] * 31 + random.randint(70, 120) if is_old else random.randint(100, months[home] * 30 - 40)
         named = moved(firm, away) if case == "wrong_state" else firm
-        if case == "former_owner":
+        if case == "sister_company":
             named = moved(company.business("Holdings", like=firm), home)
         text = certificate(named, age, signed=case != "unsigned", goods=GENERAL * (case == "goods_not_described"))
         filed = drive.file(f"{firm.name} {company.ago(age)}.pdf", text, folder=folder, on=age)
@@ -141,7 +141,7 @@ def review_resale_tax_exemptions(
             clues.append(drive.comment(filed, controller, CANCELLED, on=recent))
 
         drafts = []
-        if case in ("expired", "wrong_state", "new_one_filed", "former_owner", "in_order", "still_lapsed"):
+        if case in ("expired", "wrong_state", "new_one_filed", "sister_company", "in_order", "still_lapsed"):
             drafts.append((case, shopify.draft(customer, (maple, random.randint(10, 60)), on=random.randint(2, 7))))
         if case in ("unsigned", "new_one_at_the_desk"):
             sent = shopify.draft(customer, (maple, random.randint(10, 60)), on=6, status="invoice_sent")
