@@ -186,7 +186,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     cutoff = imported_at - timedelta(hours=14 * slip.restores_mondays_export)
     for row in (row for row in rows if row["Record ID"] and row["Deal name"] not in meant):
-        restored = {}
+        restored: dict[str, str] = {}
         for name in ("amount", "closedate"):
             history = values(deals[row["Record ID"]], name)
             (last_set, now), earlier = history[0], next(value for at, value in history if at < cutoff)
