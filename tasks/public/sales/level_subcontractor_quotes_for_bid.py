@@ -129,7 +129,8 @@ def level_subcontractor_quotes_for_bid(
             clues.append(gmail.reply(mail, firm.contact, REVISED.format(woodwork + 1800), on=3))
 
     own = {"Our own works": random.randrange(70_000, 95_000, 50), "Preliminaries": random.randrange(18_000, 30_000, 50)}
-    lines = [*([trade] for trade in SCOPES), *([line, company.name, cost] for line, cost in own.items())]
+    lines: list[list[Any]] = [[trade] for trade in SCOPES]
+    lines += [[line, company.name, cost] for line, cost in own.items()]
     book = sheets.spreadsheet(f"{client.name} estimate", 20, folder)
     rows = dict(zip(SCOPES, sheets.rows(sheets.tab(book, "Bid", ["Line", "Supplier", COST], lines)), strict=False))
     sheets.tab(book, "Plugs", ["Item", "Plug"], [[item, plug] for item, plug in plugs.items()])
