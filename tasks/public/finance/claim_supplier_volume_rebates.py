@@ -118,7 +118,8 @@ def claim_supplier_volume_rebates(
                 buy(brand, goods(), joined - timedelta(days=random.randint(5, 30)))
                 counted.append(buy(brand, goods(), day(190)).lines[0])
             case "former_name":
-                counted.append(buy(old := company.business("Distribution"), goods(), day(10, 40)).lines[0])
+                old = firm.but(name=company.business("Distribution").name)
+                counted.append(buy(old, goods(), day(10, 40)).lines[0])
                 books.vendor(old, company_name=firm.name, active=False, on=day(70, 80))
             case "bought_by_card":
                 counted.append(books.expense(firm, goods(), bank=card, on=day()).lines[0])
