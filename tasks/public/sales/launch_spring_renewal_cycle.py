@@ -87,7 +87,8 @@ def launch_spring_renewal_cycle(
     (steady, revised), cfo = random.sample(months, 2), company.colleague("CFO")
     index[revised] += Decimal("0.6")
     clues: list[Record] = [drive.comment(book, cfo, REVISED.format(revised, index[revised]), on=9)]
-    uplifts = {"capped": cap, "capped_in_a_message": cap, "indexed": index[steady], "index_revised": index[revised]}
+    uplifts = {"indexed": index[steady], "index_revised": index[revised]}
+    uplifts |= dict.fromkeys(("capped", "capped_in_a_message"), Decimal(cap))
     clauses = {"capped": CAP.format(cap), "indexed": INDEXED.format(steady), "index_revised": INDEXED.format(revised)}
     monthly = {"Seats": random.randint(32, 45), "Analytics": random.randint(9, 16)}
     products = {name: salesforce.product(name, 12 * price) for name, price in monthly.items()}
