@@ -177,7 +177,7 @@ def wind_down_terminated_reseller(
 
 
 def close_logins(api: Api, name: str, clerk: str, slip: Slips) -> None:
-    okta, theirs = api["okta"], {}
+    okta, theirs = api["okta"], dict[str, str]()
     for app in okta.every("/apps"):
         if app["label"] == "Partner Portal" or not slip.checks_only_the_portal:
             users = okta.every(f"/apps/{app['id']}/users")
