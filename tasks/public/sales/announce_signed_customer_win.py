@@ -122,7 +122,7 @@ def announce_signed_customer_win(
     gmail.mail(champion, "Shout it out", f"Say what you like, with our name, the price and {rival.name} too!", on=3)
     query = drive.comment(facts, rep, "Have I spelt both names correctly?", on=16, quoting="Quotation")
     answer = f"Yes. But I must withdraw the quotation from {unquoted.name}. The rest of what I cleared stands."
-    withdrawn = drive.reply(query, officer, answer, on=10, action="resolve")
+    withdrawn = drive.reply(query, officer, answer, on=10)
 
     pages = {
         name: linkedin.page(f"{company.name} {name}", showcase_of=linkedin.main_page, description=PAGES[name])
