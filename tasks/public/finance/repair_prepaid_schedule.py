@@ -82,8 +82,8 @@ def repair_prepaid_schedule(
     def signed(trade: str = "", began: int = 0, days: int = 365, **other: Any) -> Prepaid:
         """It began so many days before the quarter end."""
         trade, start = trade or random.choice(list(TRADES)[:3]), close - timedelta(began or random.randint(110, 250))
-        span = company.amount(3000, 24_000), start, start + timedelta(days - 1)
-        made = Prepaid(next(numbers), company.business(trade), *TRADES[trade], *span)._replace(**other)
+        (service, account), cost, end = TRADES[trade], company.amount(3000, 24_000), start + timedelta(days - 1)
+        made = Prepaid(next(numbers), company.business(trade), service, account, cost, start, end)._replace(**other)
         name, day = f"{made.vendor.name} {start:%Y-%m}.pdf", start - timedelta(10)
         contracts[made.number] = drive.file(name, CONTRACT.format(made), folder=folder, on=day)
         return made
