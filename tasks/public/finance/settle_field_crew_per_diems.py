@@ -84,11 +84,10 @@ def settle_field_crew_per_diems(
         left, miles = left or company.ago(random.randint(20, 36)), random.randint(140, 420)
         calendar.event(who, f"Away: {town} Wind Farm", left, days=away or 4)
         books.vendor(who)
-        usual = {"site": f"{town} Wind Farm", "left": left, "returned": left + timedelta(3), "lodging": motels[town]}
+        answers |= {"site": f"{town} Wind Farm", "left": left, "returned": left + timedelta(3)}
+        answers.setdefault("lodging", motels[town])
         claimed = Decimal("3.5") * rates[town] + miles * mile
-        card = pipefy.card(
-            claims, who.name, by=who, on=left + timedelta(5), miles=miles, claimed=claimed, **usual | answers
-        )
+        card = pipefy.card(claims, who.name, by=who, on=left + timedelta(5), miles=miles, claimed=claimed, **answers)
         return Trip(who, card, left, rates[town], miles * mile, claimed)
 
     def less(one: Trip, amount: Decimal | int) -> Trip:
