@@ -79,7 +79,7 @@ def send_price_hold_expiry_warnings(
         file = drive.file(f"{number}.pdf", first, folder=folder, on=issued)
         if issued != priced:
             drive.revision(file, QUOTE.format(price=price, hours="before noon", **terms), by=rep, on=priced)
-        if issued != priced or random.random() < 0.25:
+        if issued != priced or case in ("two_jobs", "already_lapsed"):
             later = QUOTE.format(price=price, hours="at any hour", **terms)
             drive.revision(file, later, by=rep, on=random.randint(4, 15))
         fields: dict[str, Any] = {"stage": "Proposal/Price Quote", "Quoted_On__c": company.ago(issued), "on": issued}
