@@ -122,9 +122,10 @@ def rank_presidents_club_qualifiers(
         elif case == "manager_cut_the_quota":
             bamboohr.goal_comment(goal, head, f"A hard patch. Let us call it ${quota - 150_000:,}.", on=200)
         elif case in ("on_leave", "leave_denied"):
-            start, status = first + timedelta(days=100), "approved" if case == "on_leave" else "denied"
+            start = first + timedelta(days=100)
             start -= timedelta(days=start.weekday())
-            bamboohr.leave(rep, start, start + timedelta(days=72), "Parental", status=status)
+            end = start + timedelta(days=72)
+            bamboohr.leave(rep, start, end, "Parental", status="approved" if case == "on_leave" else "denied")
             quota -= quota // 5 * (case == "on_leave")
         special = {"capped": cap, "shared_a_deal": shared, "took_a_share": shared, "handed_over": moved}.get(case, 0)
         rest = quota * attainment[case] // 100 - special
