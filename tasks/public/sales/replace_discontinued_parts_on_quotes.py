@@ -142,7 +142,7 @@ def replace_discontinued_parts_on_quotes(
             continue
         successor, share = SUCCESSORS[part, volts], Decimal("0.8") if case == "distributor" else Decimal(1)
         total = line.total_price if is_valid else prices[successor] * share * quantity
-        wanted = [(successor, quantity, total)]
+        wanted: list[tuple[str, int, Any]] = [(successor, quantity, total)]
         if volts == 480:
             wanted.append(("AD-1", ceil(quantity / 2), 0 if is_valid else prices["AD-1"] * share * ceil(quantity / 2)))
         objectives[case].append(deleted(line))
