@@ -100,9 +100,11 @@ def screen_tender_alerts_for_bidding(
     board = monday.board("Bids", COLUMNS, owner=manager, on=600)
 
     def under_way(week: int, stage: str = "") -> Item:
-        cells = {"decision": "Bid", "reason": "All met", "annual_value": least + random.randrange(0, 300_000, 1000)}
+        annual = least + random.randrange(0, 300_000, 1000)
         name, age = f"{next(references)} Lot 1{stage}", random.randint(45, 60)
-        return monday.item(board, name, by=manager, on=age, closes=closing(week), **cells)
+        return monday.item(
+            board, name, by=manager, on=age, decision="Bid", reason="All met", annual_value=annual, closes=closing(week)
+        )
 
     shortlisted, extended_bid, dropped = under_way(-5), under_way(-1), under_way(2)
     held = [under_way(week) for week in (-7, -6, -4, -2, -1, 0, 1, 2)] + [under_way(2, ", final offer")]
