@@ -231,7 +231,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     billed = str(api.xero.all("Invoices", page=1, ContactIDs=",".join(contacts[client] for client in papers)))
     api.hubspot.get("/crm/v3/pipelines/deals")
 
-    deals = []
+    deals, invoices = [], []
     for row in api.sheets.rows(api.drive.named("Employment report"), "Moves"):
         found = [one for one in candidates if one["name"] == row["Name"]]
         found = found or [one for one in candidates if one["name"].split()[0] == row["Name"].split()[0]]
@@ -268,11 +268,12 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             "Reference": row["Name"],
             "LineItems": [line],
         }
-        api.xero.create("Invoices", invoice | ({"LineAmountTypes": "NoTax"} if slip.says_no_tax else {}))
+        invoices.append(invoice | ({"LineAmountTypes": "NoTax"} if slip.says_no_tax else {}))
         link = {
             "to": {"id": firms[client]},
             "types": [{"associationCategory": "HUBSPOT_DEFINED", "associationTypeId": 5}],
         }
         deal = {"dealname": f"Fee for {row['Name']}", "amount": fee, "dealstage": "qualifiedtobuy"}
         deals.append({"properties": deal, "associations": [link]})
+    api.xero.put("/Invoices", {"Invoices": invoices})
     api.hubspot.post("/crm/v3/objects/deals/batch/create", {"inputs": deals})
