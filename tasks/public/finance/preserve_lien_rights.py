@@ -178,7 +178,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     templates = api.docusign.get("/templates")["envelopeTemplates"]
     template = next(template for template in templates if template["name"] == "Lien notice")
 
-    def stands(envelope: Any, email: str, owed: Decimal) -> bool:
+    def stands(envelope: Any, email: str, owed: Decimal | int) -> bool:
         path = f"/envelopes/{envelope['envelopeId']}/recipients"
         (signer,) = api.docusign.get(path, include_tabs=True)["signers"]
         claimed = next(tab["value"] for tab in signer["tabs"]["textTabs"] if tab["tabLabel"] == "Amount")
