@@ -227,7 +227,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     page = ask(api, f"{{ boards(ids: [{board}]) {{ items_page(limit: 50) {{ items {{ {parts} }} }} }} }}")["boards"][0]
     items = {item["name"]: item for item in page["items_page"]["items"]}
     envelopes, credits = api.docusign.envelopes(status="completed"), books.query("CreditMemo")
-    net, flagged = Counter[str](), []
+    net, flagged = Counter[str](), list[str]()
     for row in api.sheets.rows(schedule, end):
         job, item, price = jobs[row["Job"]], items[row["Job"]], 0
         for envelope in (one for one in envelopes if one["emailSubject"].endswith(f": {row['Job']}")):
