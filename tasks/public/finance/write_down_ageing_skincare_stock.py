@@ -84,7 +84,8 @@ def write_down_ageing_skincare_stock(
             shopify.close(sale, on=end - timedelta(days=2))
         pace, extra = sum(shares), random.randint(4, 9)
         offer: dict[str, Any] = {"percent": random.choice([45, 50, 55]), "usage_limit": random.randrange(300, 900, 50)}
-        code, only = titles[case].split()[0].upper() + str(offer["percent"]), {"entitled_product_ids": [product.id]}
+        only: dict[str, Any] = {"entitled_product_ids": [product.id]}
+        code = titles[case].split()[0].upper() + str(offer["percent"])
         match case:
             case "sells_through":
                 shopify.discount(code, used=12, prerequisite_customer_ids=[salons[0].id], **only, **offer)
@@ -176,7 +177,7 @@ def units_sold(api: Api, end: date, products: list[Any], slip: Slips) -> Counter
 
 def discounts(api: Api, slip: Slips) -> dict[int, Decimal]:
     """The percentage off, by product."""
-    shopify, found = api["shopify"], {}
+    shopify, found = api["shopify"], dict[int, Decimal]()
     collects = shopify.every("/collects.json", "collects")
     for rule in shopify.every("/price_rules.json", "price_rules"):
         codes = shopify.get(f"/price_rules/{rule['id']}/discount_codes.json")["discount_codes"]
