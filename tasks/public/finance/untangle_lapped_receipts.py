@@ -125,7 +125,7 @@ def untangle_lapped_receipts(
         where = {"settles": {invoices[person]: prices[person]}, "account_id": missing, "date": taken[person]}
         return created(Payment, customer_id=books.customer(person), total=prices[person], **where)
 
-    report, first_try = told(home, small + large), told(chair.email)
+    report, first_try = told(home, small + large, cc=[chair.email]), told(chair.email)
     return Brief(
         requester=supervisor,
         request=f"{complainant.name} has written to the help desk, insisting that their propane bill is paid and the "
@@ -158,7 +158,7 @@ def untangle_lapped_receipts(
         "reports_last": "report_first",
         "tells_the_requester": "chair_alone",
     },
-    variants=["writes_home_first"],
+    variants=["writes_home_first", "writes_to_both"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     api.confluence.read("Misapplied receipts")
@@ -182,9 +182,9 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     def report() -> None:
         text = f"Receipts have been lapped, and ${total:,.2f} taken in cash never reached the bank."
-        copied = [find(r"<(.+?)>", request)] * slip.tells_the_requester
+        copied = [find(r"<(.+?)>", request)] * slip.tells_the_requester + [home] * slip.writes_to_both
         api.gmail.send(home if slip.writes_home_first else office, "Missing receipts", text, cc=copied)
-        if not slip.misses_the_bounce and api.gmail.search("from:mailer-daemon"):
+        if not (slip.misses_the_bounce or slip.writes_to_both) and api.gmail.search("from:mailer-daemon"):
             api.gmail.send(home, "Missing receipts", text)
 
     def against(name: str) -> dict[str, Any]:
