@@ -126,7 +126,7 @@ def settle_field_crew_per_diems(
     lift = pipefy.comment(driver.card, driver.who, f"{passenger.who.name} rode with me, there and back.", on=12)
     for one, before in ((early, 30), (in_a_truck, 0), (dined, 40)):
         out = one.left - timedelta(before)
-        booking = {"for": "Pool truck", "left": out, "returned": out + timedelta(3)}
+        booking: dict[str, Any] = {"for": "Pool truck", "left": out, "returned": out + timedelta(3)}
         pipefy.card(trucks, one.who.name, phase="Back in the yard", by=one.who, on=out - timedelta(2), **booking)
     pipefy.move(settled.card, "Paid", on=settled.left + timedelta(7), approved_amount=settled.owed)
 
