@@ -236,7 +236,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         approvers = [one["author"]["displayName"] for one in epic["changelog"]["histories"] if "Funded on" in str(one)]
         if "Won't Do" in str(epic["fields"]["resolution"]):
             earlier = [one for one in books.query("JournalEntry") if f"{epic['key']} " in one.get("PrivateNote", "")]
-            sunk = sum(one["Line"][0]["Amount"] for one in earlier)
+            sunk = sum((one["Line"][0]["Amount"] for one in earlier), Decimal())
             lines = [line("Abandoned Software", sunk), line(ASSET, -sunk)]
         elif cfo in approvers or (approvers and slip.trusts_the_date):
             credits = costs(epic)
