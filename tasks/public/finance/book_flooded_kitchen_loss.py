@@ -221,7 +221,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         find(r"agent, (.+?)\.", letter),
     )
     deposits = [] if slip.misses_the_agents_payment else books.query("Deposit")
-    miscoded = sum(one["TotalAmt"] for one in deposits if agent in str(one))
+    miscoded = sum((one["TotalAmt"] for one in deposits if agent in str(one)), Decimal())
     ids = {account["Name"]: account["Id"] for account in books.query("Account")}
 
     def line(name: str, amount: Decimal) -> dict[str, Any]:
