@@ -85,7 +85,7 @@ def finish_abandoned_month_end(
     )
     one, two, three, four, five = company.shuffled(CLINICS)
     owed = {(step, clinic): company.amount(1500, 6000) for step in STEPS for clinic in CLINICS}
-    costs, fees, papers = defaultdict[str, Decimal](Decimal), {}, []
+    costs, fees, papers = defaultdict[str, Decimal](Decimal), {}, list[tuple[Any, ...]]()
     for site in (*CLINICS, "Head Office"):
         for account in ("Rent", "Payroll Expenses"):
             costs[site] += (amount := company.amount(6000, 15_000))
