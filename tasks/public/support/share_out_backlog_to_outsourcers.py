@@ -194,7 +194,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         api.today - timedelta(api.today.weekday()),
     )
     groups = {group["name"]: group["id"] for group in desk.every("/groups", "groups")}
-    mails, partners = api.gmail.search(f"from:{manager} cap"), {}
+    mails, partners = api.gmail.search(f"from:{manager} cap"), dict[int, dict[str, Any]]()
     for file in api.drive.inside(api.drive.find("name = 'Outsourcing'")[0]):
         if "agreement with" not in (text := api.drive.read(file)):
             continue
