@@ -195,9 +195,11 @@ def pay_gallery_consignors(
     variants=["blanks_cleared_debts"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    def listed(name: str, fields: str) -> list[Any]:
-        query = f"{{ business {{ {name}(pageSize: 200) {{ edges {{ node {{ {fields} }} }} }} }} }}"
-        return [edge["node"] for edge in wave.post("", {"query": query})["data"]["business"][name]["edges"]]
+    def listed(name: str, fields: str, page: int = 1) -> list[Any]:
+        listing = f"{name}(page: {page}, pageSize: 200) {{ pageInfo {{ totalPages }} edges {{ node {{ {fields} }} }} }}"
+        reply = wave.post("", {"query": f"{{ business {{ {listing} }} }}"})["data"]["business"][name]
+        rest = listed(name, fields, page + 1) if page < reply["pageInfo"]["totalPages"] else []
+        return [edge["node"] for edge in reply["edges"]] + rest
 
     shop, wave, end = api["shopify"], api["wave"], api.today - timedelta(days=api.today.day)
     window = timedelta(days=int(find(r"for (\d+) days", api.gmail.search("subject:artists")[0].text)))
