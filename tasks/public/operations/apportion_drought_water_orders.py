@@ -196,7 +196,9 @@ def apportion_drought_water_orders(
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     share, twilio = Decimal(find(r"(\d+)%", api.drive.read(api.drive.named("Drought rules")))) / 100, api["twilio"]
-    growers = {row["Farm"]: row | {"said": said} for row, said in api.airtable.discussed("Water", "Growers")}
+    growers: dict[str, Any] = {
+        row["Farm"]: row | {"said": said} for row, said in api.airtable.discussed("Water", "Growers")
+    }
     mails, readings = api.gmail.search("acre-feet"), api.airtable.discussed("Water", "Meter readings")
     findings = " ".join(" ".join(mail.text.split()) for mail in mails)
     findings += "" if slip.skips_the_meters_comments else str([said for _, said in readings])
