@@ -110,7 +110,9 @@ def credit_missed_uptime_commitments(
     for case, (region, commitment, band) in company.shuffled(
         [*claims.items(), ("never_asked", ("West", "99.9", None))]
     ):
-        firm, fee = company.business(random.choice(["Travel", "Tickets", "Media"])), random.randrange(600, 2400, 20)
+        firm = company.business(random.choice(["Travel", "Tickets", "Media"]))
+        # An odd fee of four figures earns a credit with cents, above 100: unlike any count, id or commitment in view.
+        fee = random.randrange(1001, 2400, 2)
         account = salesforce.account(firm, on=500, Region__c="Central" if case == "moved_since" else region)
         terms: dict[str, Any] = {"Uptime_Commitment__c": Decimal(commitment)}
         if case == "renewed_since":
