@@ -22,7 +22,7 @@ from automationbench.authoring import (
 from simulators.airtable.records import Row
 from simulators.airtable.seed import Airtable
 from simulators.confluence.seed import Confluence
-from simulators.core import Record
+from simulators.core import Person, Record
 from simulators.jira.seed import Jira
 from simulators.pagerduty.records import Incident, Note
 from simulators.pagerduty.seed import PagerDuty
@@ -79,7 +79,7 @@ def collapse_network_alert_storm(
     cuts = {region: site(region, hubs[region]) for region in REGIONS}
     spurs = {region: site(region, hubs[region]) for region in REGIONS}
     cut_at = {region: dawn + timedelta(minutes=random.randint(0, 25)) for region in REGIONS}
-    behind, on_call = {region: [cuts[region]] for region in REGIONS}, {}
+    behind, on_call = {region: [cuts[region]] for region in REGIONS}, dict[str, Person]()
     for region in company.shuffled(REGIONS):
         rostered, cover = (company.hire("Field Technician") for _ in range(2))
         rota = pager.schedule(f"{region} field crew", rostered)
