@@ -103,7 +103,7 @@ def untangle_lapped_receipts(
         if day == WEEKS[1]:
             doctored = [[also_robbed.name if cell == uncredited.name else cell for cell in row] for row in rows]
             drive.revision(listing, doctored, on=day, by=clerk)
-    written = [["Date", "Receipt", "From", "Amount"], *sorted(cash_book)]
+    written: list[list[Any]] = [["Date", "Receipt", "From", "Amount"], *sorted(cash_book)]
     book = drive.file("Counter cash book.csv", written, folder=folder, owner=clerk, on=9)
     drive.revision(book, [row for row in written if also_robbed.name not in row], on=9, by=clerk)
 
@@ -164,7 +164,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     api.confluence.read("Misapplied receipts")
     books, zendesk = api.quickbooks, api["zendesk"]
     office, home = re.findall(r"(\S+@\S+) \(", api.confluence.read("Audit committee"))
-    banked, cash = {}, []
+    banked, cash = dict[str, str](), []
     for file in api.drive.inside(api.drive.find("name = 'Banking'")[0]):
         is_listing = "listing" in file["name"]
         is_trusted = slip.trusts_the_listings if is_listing else slip.trusts_the_cash_book
