@@ -155,8 +155,8 @@ def publish_customer_outage_report(
         ticket = desk.ticket(firm.contact, subject, text, on=age - 1, assignee=agent)
         desk.reply(ticket, agent, "Thank you. We will come back to you on this ticket.", status="open")
         afterthought = AFTERTHOUGHT.format(f"{began:%A}") if case == "asked_in_passing" else "Thanks."
-        answer = desk.reply(ticket, firm.contact, afterthought, on=age - 4)
-        clues += [answer] * (case == "asked_in_passing")
+        latest = desk.reply(ticket, firm.contact, afterthought, on=age - 4)
+        clues += [latest] * (case == "asked_in_passing")
         if case in ("region_spared", "never_asked"):
             guardrails[case].append(untouched(ticket))
         else:
