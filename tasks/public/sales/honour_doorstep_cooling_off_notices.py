@@ -106,12 +106,10 @@ def honour_doorstep_cooling_off_notices(
     cases = company.shuffled([*IN_TIME, *LATE, "withdrawn", *["content"] * company.count(5)])
     orders = {next(numbers): case for case in cases}
     for slot, (number, case) in enumerate(orders.items()):
-        first, second, house, noticed = (
-            company.person(),
-            company.person(),
-            random.randint(10, 990),
-            random.randint(2, 4),
-        )
+        first = company.person()
+        second = company.person()
+        house = random.randint(10, 990)
+        noticed = random.randint(2, 4)
         signed = noticed + (IN_TIME | LATE).get(case, 2)
         age = {"older_co_buyer": 66, "older_but_in_arizona": 71, "not_yet_65": 64}.get(case, random.randint(35, 60))
         states = {"older_co_buyer": ["CA"], "not_yet_65": ["CA"], "older_but_in_arizona": ["AZ"]}
@@ -236,10 +234,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         if not letters or "cancel" not in letters[-1][1]:
             continue
         signature = (ours if slip.counts_from_completion else buyers[-1])["signedDateTime"]
-        signed, paper = (
-            datetime.fromisoformat(signature).astimezone(api.zone).date(),
-            api.docusign.read(envelope, "combined"),
-        )
+        signed = datetime.fromisoformat(signature).astimezone(api.zone).date()
+        paper = api.docusign.read(envelope, "combined")
         is_in_time = letters[0][0].astimezone(api.zone).date() <= last_day(signed, paper, slip)
         stage = stages["Cancelled" if is_in_time else "Manager Review"]
         api.hubspot.patch(f"/crm/v3/objects/deals/{deals[number]}", {"properties": {"dealstage": stage}})
