@@ -192,7 +192,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         text = one["Line"][0]["Description"] + copies.pop(one.get("DocNumber", ""), "")
         if one["TxnDate"] > year_end:
             missing[(one.get("VendorRef") or one["EntityRef"])["name"]] += last_years_part(
-                text, one["TotalAmt"], year_end
+                text, Decimal(one["TotalAmt"]), year_end
             )
     for text in copies.values():
         missing[text.partition(",")[0]] += last_years_part(text, dollars(text), year_end)
