@@ -240,7 +240,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             allowed[SALARIES] += salary_claim(api, people[name], report, in_period, cap, leave, slip)
         allowed[TRAVEL] = min(allowed[TRAVEL], figure(r"exceed \$([\d,]+)", letter) - before[TRAVEL])
         direct = sum(allowed.values())
-        beyond = max(before[SUBAWARDS] + allowed[SUBAWARDS] - figure(r"first \$([\d,]+)", letter), 0)
+        beyond = max(before[SUBAWARDS] + allowed[SUBAWARDS] - figure(r"first \$([\d,]+)", letter), Decimal())
         indirect = (direct - allowed[EQUIPMENT] - beyond) * figure(r"(\d+)%", letter) / 100
 
         lines = []
