@@ -208,10 +208,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     signed = datetime.fromisoformat(order["completedDateTime"]).astimezone(api.zone).date()
     term = datetime.fromtimestamp(subscription["current_period_end"], api.zone).date() - signed
-    a_year, numbers = (
-        at_locked * locked + (wanted - at_locked) * listed,
-        stripe.every(f"/customers/{payer['id']}/tax_ids", "data"),
-    )
+    a_year = at_locked * locked + (wanted - at_locked) * listed
+    numbers = stripe.every(f"/customers/{payer['id']}/tax_ids", "data")
     is_exempt = slip.assumes_a_good_vat_number or any(one["verification"]["status"] == "verified" for one in numbers)
     rates = [] if is_exempt else [rate["id"] for rate in stripe.every("/tax_rates", "data") if rate["country"] == "GB"]
     draft = {
