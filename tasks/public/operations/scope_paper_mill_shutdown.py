@@ -85,7 +85,7 @@ def scope_paper_mill_shutdown(
     board = monday.board("Work list", {"Crew": CREWS, "Day": "date"}, on=40)
     monday.board("Stores requests", {"Wanted by": "date"}, on=20)
     hr.course(TICKET, renew_months=12)
-    hours = {}
+    hours: dict[tuple[str, date], int] = {}
     for crew in company.shuffled(CREWS):
         lead, mate, usual = company.hire(f"{crew} Lead"), company.hire(f"{crew} Fitter"), random.randint(10, 12)
         row = monday.item(crews, crew, on=90, lead=lead.name, mate=mate.name, hours_a_day=usual)
