@@ -73,11 +73,9 @@ RUNNERS_UP = ["leave_denied", "manager_cut_the_quota", "steady"]
 def rank_presidents_club_qualifiers(
     company: Company, salesforce: Salesforce, bamboohr: BambooHR, sheets: GoogleSheets, gmail: Gmail
 ) -> Brief:
-    random, head, cro = (
-        company.random,
-        company.colleague("Head of Sales"),
-        company.hire("Chief Revenue Officer", "Sales"),
-    )
+    random = company.random
+    head = company.colleague("Head of Sales")
+    cro = company.hire("Chief Revenue Officer", "Sales")
     last, cap = company.ago(company.today.day), random.randrange(450_000, 520_000, 10_000)
     first = company.today.replace(year=company.today.year - 1, day=1)
     rules = gmail.mail(cro, "President's Club rules", RULES.format(first=first, last=last), cc=[head], on=first)
@@ -91,11 +89,9 @@ def rank_presidents_club_qualifiers(
     attainment |= {f"under_quota_{number}": random.randint(60, 97) for number in range(company.count(2))}
     reps = {case: company.hire("Territory Executive", "Sales", manager=head) for case in company.shuffled(attainment)}
     accounts = [salesforce.account(company.business("Health"), on=800) for _ in range(15)]
-    orders, shared, moved = (
-        company.numbers("Order "),
-        random.randrange(80_000, 140_000, 5000),
-        random.randrange(90_000, 150_000, 5000),
-    )
+    orders = company.numbers("Order ")
+    shared = random.randrange(80_000, 140_000, 5000)
+    moved = random.randrange(90_000, 150_000, 5000)
 
     def won(rep: Person, amount: int, day: date | None = None, contract: str = "") -> Opportunity:
         account, day = random.choice(accounts), day or first + timedelta(days=random.randint(190, 300))
@@ -174,10 +170,8 @@ def bookings(api: Api, first: str, last: str, cap: Decimal, slip: Slips) -> dict
     moves = api.salesforce.select(
         "OpportunityId, OldValue, CreatedDate FROM OpportunityFieldHistory WHERE Field = 'Owner'"
     )
-    in_year, totals = (
-        f"IsWon = true AND CloseDate >= {first} AND CloseDate <= {last}",
-        defaultdict[str, Decimal](Decimal),
-    )
+    in_year = f"IsWon = true AND CloseDate >= {first} AND CloseDate <= {last}"
+    totals = defaultdict[str, Decimal](Decimal)
     for deal in api.salesforce.select(f"Id, OwnerId, Amount, CloseDate, ContractId FROM Opportunity WHERE {in_year}"):
         since = [
             move["OldValue"]
@@ -217,10 +211,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     booked, hr = bookings(api, first, last, cap, slip), api.bamboohr
     fields = ["id", "displayName", "workEmail", "jobTitle", "division", "terminationDate"]
     staff = hr.post("/reports/custom", {"fields": fields}, format="json")["employees"]
-    jobs, leave = (
-        hr.get("/employees/all/tables/jobInfo"),
-        hr.get("/time_off/requests", start=first, end=last, status="approved"),
-    )
+    jobs = hr.get("/employees/all/tables/jobInfo")
+    leave = hr.get("/time_off/requests", start=first, end=last, status="approved")
     cro = next(one["id"] for one in staff if one["workEmail"] == rules.sender)
     (author,) = (id for id, user in hr.get("/meta/users").items() if str(user["employeeId"]) == str(cro))
 
