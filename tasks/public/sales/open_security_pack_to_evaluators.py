@@ -179,7 +179,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         (file for file in files if "summary" in file["name"]), key=lambda file: find(r"(\d{4})", file["name"])
     )
     ask, swap = api.gmail.search('subject:"Security documents"')
-    leaver = next(address for address in ask.recipients if find(r"\w+ (\S+) has moved", swap.text).lower() in address)
+    surname = find(r"\w+ (\S+) has moved", swap.text).lower()
+    leaver = next(address for address in ask.recipients if f".{surname}@" in address)
     team = [address for address in (ask.sender, *swap.recipients) if address not in (api.me, leaver)]
     knocks = (
         [] if slip.skips_access_requests else api.drive.get(f"/files/{soc['id']}/accessproposals")["accessProposals"]
@@ -193,7 +194,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         for invitee in [] if slip.goes_by_address else calendly.get(f"{event['uri']}/invitees")["collection"]:
             employers[invitee["email"]] = spelling(invitee["questions_and_answers"][0]["answer"])
     covered: list[str] = []
-    for nda in map(api.docusign.read, api.docusign.envelopes(search_text="NDA", status="completed")):
+    for nda in map(api.docusign.read, api.docusign.envelopes(search_text="Mutual NDA", status="completed")):
         if find(r"until (\S+)\.", nda) >= str(api.today) and (insurer in nda or not slip.reads_one_nda):
             covered += map(spelling, find(r"employees of (.+?),", nda).split(" and of "))
 
