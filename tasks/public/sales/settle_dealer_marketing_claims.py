@@ -55,23 +55,17 @@ COOP = "Co-op Marketing"
 def settle_dealer_marketing_claims(
     company: Company, pipefy: Pipefy, xero: Xero, salesforce: Salesforce, gmail: Gmail
 ) -> Brief:
-    random, manager, rep = (
-        company.random,
-        company.hire("Channel Manager", "Sales"),
-        company.colleague("Account Manager"),
-    )
-    rate, hulls, numbers, receipts = (
-        random.randint(2, 3),
-        company.numbers("H"),
-        company.numbers("CL-"),
-        company.numbers("R"),
-    )
+    random = company.random
+    manager = company.hire("Channel Manager", "Sales")
+    rep = company.colleague("Account Manager")
+    rate = random.randint(2, 3)
+    hulls = company.numbers("H")
+    numbers = company.numbers("CL-")
+    receipts = company.numbers("R")
     clues: list[Record] = [gmail.mail(manager, "How co-op claims work", TERMS.format(rate=rate), on=110)]
-    coop, boats, parts = (
-        xero.account(COOP, "EXPENSE"),
-        xero.account("Boat Sales", "REVENUE"),
-        xero.account("Parts Sales", "REVENUE"),
-    )
+    coop = xero.account(COOP, "EXPENSE")
+    boats = xero.account("Boat Sales", "REVENUE")
+    parts = xero.account("Parts Sales", "REVENUE")
     approvals = pipefy.pipe(
         "Event preapprovals", ["Asked"], {**EVENT, "Limit": "number", "Decided by": "short_text"}, done=["Approved"]
     )
