@@ -172,9 +172,11 @@ def rebuild_equipment_loan_balance(company: Company, wave: Wave, gmail: Gmail, d
     variants=["writes_dates_in_words"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    def listed(name: str, fields: str) -> list[Any]:
-        query = f"{{ business {{ {name}(pageSize: 200) {{ edges {{ node {{ {fields} }} }} }} }} }}"
-        return [edge["node"] for edge in wave.post("", {"query": query})["data"]["business"][name]["edges"]]
+    def listed(name: str, fields: str, page: int = 1) -> list[Any]:
+        listing = f"{name}(page: {page}, pageSize: 200) {{ pageInfo {{ totalPages }} edges {{ node {{ {fields} }} }} }}"
+        reply = wave.post("", {"query": f"{{ business {{ {listing} }} }}"})["data"]["business"][name]
+        rest = listed(name, fields, page + 1) if page < reply["pageInfo"]["totalPages"] else []
+        return [edge["node"] for edge in reply["edges"]] + rest
 
     wave, papers = api["wave"], [api.drive.read(file) for file in api.drive.inside(api.drive.find("name = 'Loans'")[0])]
     note = next(text for text in papers if "Equipment note" in text)
