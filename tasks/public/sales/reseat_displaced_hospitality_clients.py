@@ -19,13 +19,13 @@ from automationbench.authoring import (
     withheld,
 )
 from simulators.airtable.seed import Airtable
-from simulators.core import Record
+from simulators.core import Business, Record
 from simulators.docusign.records import Envelope
 from simulators.docusign.seed import DocuSign
 from simulators.gmail.seed import Gmail
 from simulators.salesforce.records import Contract
 from simulators.salesforce.seed import Salesforce
-from simulators.stripe.records import CreditNote
+from simulators.stripe.records import CreditNote, Invoice
 from simulators.stripe.seed import Stripe
 
 PLAN = """
@@ -103,7 +103,8 @@ def reseat_displaced_hospitality_clients(
     # The drinks firms choose while the sponsor's level has room. The one who had a break chooses late.
     others = company.shuffled([*MOVERS, *LEAVERS])
     queue = company.shuffled([*DRINKS_FIRMS, *others[:7]]) + company.shuffled(["had_a_break", *others[7:]])
-    objectives, turns = defaultdict[str, list[Assertion]](list), []
+    objectives = defaultdict[str, list[Assertion]](list)
+    turns: list[tuple[int, str, Business, str, Contract, Invoice, int]] = []
     for turn, case in company.shuffled(enumerate(queue)):
         firm = company.business(random.choice(["Holdings", "Partners", "Trading"]))
         old = f"E{201 + len(turns)}"
