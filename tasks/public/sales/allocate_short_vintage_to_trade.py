@@ -76,6 +76,7 @@ def allocate_short_vintage_to_trade(
         "Reserve Pinot Noir", 62, stock=PACK * (packs + library + club) + 4, on=random.randint(30, 400)
     )
     (wine,) = shopify.product("Estate Syrah", 24, on=790)
+    shopify.product("Estate Riesling", 21, stock=480, on=random.randint(12, 25))
     reserve = gmail.mail(
         winemaker, "Library reserve", f"Hold back {PACK * (library - 4)} bottles of the pinot.", on=30, cc=[rep]
     )
