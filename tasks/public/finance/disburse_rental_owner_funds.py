@@ -70,7 +70,7 @@ def disburse_rental_owner_funds(
     columns |= {"Reserve held": "currency", "Mobile": "phone", "Other phone": "phone"}
     register = airtable.table("Lettings", "Owners", columns)
     properties = airtable.table("Lettings", "Properties", {"Address": "text", "Owner": "text", "Tenant": "text"})
-    owners = [company.person() for _ in range(15 + company.count(2))]
+    owners = [company.person() for _ in range(19 + company.count(2))]
     damaged, honest, moved_into, bounced, waived, rang, texted, seller, buyer, unreachable, sunk, netted, *_ = owners
     rents, repairs, clues = defaultdict[Person, int](int), defaultdict[Person, Decimal](Decimal), list[Record]()
 
