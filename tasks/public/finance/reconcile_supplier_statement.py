@@ -65,7 +65,7 @@ class Entry(NamedTuple):
     amount: Decimal
 
 
-@scenario(size="batch", work="reconcile", twists=["stale", "evidence", "coupled", "follow_up"])
+@scenario(size="deep", work="reconcile", twists=["stale", "evidence", "coupled", "follow_up"])
 def reconcile_supplier_statement(
     company: Company, xero: Xero, airtable: Airtable, gmail: Gmail, drive: GoogleDrive
 ) -> Brief:
@@ -79,7 +79,7 @@ def reconcile_supplier_statement(
     supplier = xero.contact(maltster.but(contact=clerk), terms=60, on=500, contact_persons=[on_file])
     procedure = drive.doc("Payables procedure: statements", PROCEDURE, owner=controller, on=240)
     log = airtable.table("Brewhouse", "Goods In", {"Docket": "text", "Arrived": "date", "Tonnes weighed in": "integer"})
-    remarks, orders = {}, {}
+    remarks, orders, rows_by_load = {}, {}, {}
 
     def load(remark: str = "", *, light_by: int = 0, price: int = list_price) -> Entry:
         """The maltster invoices the docket's weight at list price, whatever was agreed or delivered."""
@@ -90,7 +90,9 @@ def reconcile_supplier_statement(
             supplier, line, on=day - timedelta(7), reference=made.docket, delivery_date=day, sent_to_contact=True
         )
         row = airtable.row(log, {"Docket": made.docket, "Arrived": day, "Tonnes weighed in": tonnes - light_by}, on=day)
-        remarks[made] = airtable.comment(row, chemist, remark or random.choice(UNEVENTFUL), on=day + timedelta(1))
+        rows_by_load[made] = row
+        if remark:
+            remarks[made] = airtable.comment(row, chemist, remark, on=day + timedelta(1))
         return made
 
     def bill(item: Entry) -> Invoice:
@@ -110,6 +112,8 @@ def reconcile_supplier_statement(
     spot_price = list_price - random.randrange(20, 60, 5)
     missed, accrued, paid_from_bank, light, spot = load(), load(), load(), load(light_by=2), load(price=spot_price)
     sent_back, booked_and_sent_back, short = load(SENT_BACK), load(SENT_BACK), load(PART_KEPT.format(tonnes=kept))
+    for item in random.sample([item for item in rows_by_load if item not in remarks], 9):
+        airtable.comment(rows_by_load[item], chemist, random.choice(UNEVENTFUL), on=item.day + timedelta(1))
     for item in agreed:
         bill(item)
     light_bill, spot_bill, short_bill = bill(light), bill(spot), bill(short)
@@ -191,8 +195,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     prices = {order.get("Reference"): order["LineItems"][0]["UnitAmount"] for order in xero.all("PurchaseOrders")}
 
     kept = {}
-    for row in api.airtable.rows("Brewhouse", "Goods In"):
-        remark = "" if slip.trusts_the_gate else api.airtable.comments("Brewhouse", "Goods In", row)[0]["text"]
+    for row, comments in api.airtable.discussed("Brewhouse", "Goods In"):
+        remark = "" if slip.trusts_the_gate or not comments else comments[0]["text"]
         tonnes = int(find(r"(\d+) tonnes", remark)) if "leaves us" in remark else row["Tonnes weighed in"]
         kept[row["Docket"]] = 0 if "took it away" in remark else tonnes
 
