@@ -54,9 +54,7 @@ CALLS = ["They would like the new catalog.", "Asked about Saturday deliveries.",
 DISCOUNT = "Prompt payment discount"
 
 
-@scenario(
-    size="batch", work="allocate", twists=["identity", "stale", "evidence"], today=lambda day: 0 < day.weekday() < 5
-)
+@scenario(size="batch", work="allocate", twists=["identity", "stale"], today=lambda day: 0 < day.weekday() < 5)
 def apply_lockbox_receipts(
     company: Company, books: QuickBooks, drive: GoogleDrive, gmail: Gmail, salesforce: Salesforce
 ) -> Brief:

@@ -47,7 +47,13 @@ MANDATE = "Signed their ACH debit authorization. From their next bill on, they d
 CONTACT_NOTES = ["New W-9 received.", "Their office is closed on Friday afternoons.", "Insurance certificate renewed."]
 
 
-@scenario(size="batch", work="allocate", twists=["coupled", "stale"], today=lambda day: day.weekday() == 3, bare=[Xero])
+@scenario(
+    size="batch",
+    work="allocate",
+    twists=["coupled", "stale", "authority"],
+    today=lambda day: day.weekday() == 3,
+    bare=[Xero],
+)
 def build_payment_run_above_cash_floor(
     company: Company, xero: Xero, notion: Notion, calendar: GoogleCalendar, slack: Slack, gmail: Gmail
 ) -> Brief:

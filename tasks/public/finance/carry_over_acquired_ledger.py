@@ -71,7 +71,7 @@ class Item(NamedTuple):
     asset: Decimal  # What was open at completion. A bill's is negative.
 
 
-@scenario(size="long", work="migrate", twists=["identity", "evidence", "half_done", "stale"], bare=[QuickBooks])
+@scenario(size="long", work="migrate", twists=["identity", "evidence"], bare=[QuickBooks])
 def carry_over_acquired_ledger(
     company: Company, books: QuickBooks, xero: Xero, docusign: DocuSign, drive: GoogleDrive, sheets: GoogleSheets
 ) -> Brief:

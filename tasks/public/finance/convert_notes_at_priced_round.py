@@ -74,7 +74,7 @@ class Note:
     discount: int
 
 
-@scenario(size="deep", work="calculate", twists=["evidence", "identity"], today=lambda day: day.weekday() > 0)
+@scenario(size="deep", work="calculate", twists=["paging", "authority"], today=lambda day: day.weekday() > 0)
 def convert_notes_at_priced_round(
     company: Company, books: QuickBooks, docusign: DocuSign, airtable: Airtable, drive: GoogleDrive
 ) -> Brief:

@@ -80,7 +80,7 @@ def change(earlier: Decimal, later: Decimal) -> Decimal:
 
 
 # Late enough in the month that no fresh notice could still be in time.
-@scenario(size="batch", work="calculate", twists=["evidence", "paging", "stale"], today=lambda day: day.day > 22)
+@scenario(size="batch", work="calculate", twists=["paging", "evidence"], today=lambda day: day.day > 22)
 def index_storage_contract_prices(
     company: Company,
     stripe: Stripe,

@@ -55,7 +55,7 @@ class Order(NamedTuple):
     boxes: int
 
 
-@scenario(size="batch", work="reconcile", twists=["units", "coupled", "evidence", "stale"])
+@scenario(size="batch", work="reconcile", twists=["stale", "absence", "units"])
 def match_bills_to_dock_receipts(
     company: Company, books: QuickBooks, pipefy: Pipefy, airtable: Airtable, confluence: Confluence, gmail: Gmail
 ) -> Brief:

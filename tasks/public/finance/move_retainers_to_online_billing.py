@@ -65,7 +65,7 @@ def noon(day: date) -> datetime:
     return datetime.combine(day, time(12), UTC)
 
 
-@scenario(size="long", work="migrate", twists=["half_done", "ordering", "identity", "stale"])
+@scenario(size="long", work="migrate", twists=["half_done", "absence", "stale"])
 def move_retainers_to_online_billing(
     company: Company, wave: Wave, stripe: Stripe, docusign: DocuSign, gmail: Gmail, airtable: Airtable
 ) -> Brief:

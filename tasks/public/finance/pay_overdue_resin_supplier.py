@@ -42,7 +42,7 @@ AGREED = "They sent the quote, and I had misread it. The bill is right."
 TERMS = 30
 
 
-@scenario(size="deep", work="decline", twists=["absence", "evidence", "stale", "injection"])
+@scenario(size="deep", work="decline", twists=["absence", "stale", "paging"])
 def pay_overdue_resin_supplier(
     company: Company, xero: Xero, gmail: Gmail, twilio: Twilio, confluence: Confluence
 ) -> Brief:

@@ -49,7 +49,7 @@ class Line:
     revised: int
 
 
-@scenario(size="batch", work="allocate", twists=["coupled", "stale", "paging"], today=lambda day: 6 <= day.month <= 8)
+@scenario(size="batch", work="allocate", twists=["coupled", "stale"], today=lambda day: 6 <= day.month <= 8)
 def post_midyear_budget_transfers(
     company: Company, airtable: Airtable, xero: Xero, slack: Slack, drive: GoogleDrive
 ) -> Brief:

@@ -74,7 +74,7 @@ class Payee:
 @scenario(
     size="long",
     work="audit",
-    twists=["evidence", "stale", "privacy"],
+    twists=["paging", "stale"],
     today=lambda day: day.month == 1 and 12 <= day.day <= 24,
     bare=[QuickBooks],
 )

@@ -49,7 +49,7 @@ ACCEPTED = ["Looked at this on my walk. Accepted.", "Seen and accepted.", "This 
 REJECTED = "Looked at this on my walk. It is no better than before, and must be done again."
 
 
-@scenario(size="deep", work="calculate", twists=["absence", "evidence", "stale"], today=lambda day: day.weekday() < 5)
+@scenario(size="deep", work="calculate", twists=["stale", "absence", "paging"], today=lambda day: day.weekday() < 5)
 def release_subcontractor_retainage(
     company: Company, books: QuickBooks, docusign: DocuSign, basecamp: Basecamp, drive: GoogleDrive, gmail: Gmail
 ) -> Brief:

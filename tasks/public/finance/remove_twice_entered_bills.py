@@ -83,7 +83,7 @@ def last_quarter(today: date) -> tuple[date, date]:
 @scenario(
     size="batch",
     work="deduplicate",
-    twists=["identity", "evidence", "half_done", "paging"],
+    twists=["paging", "identity", "evidence"],
     today=lambda day: day.month % 3 == 1 and day.day > 11,
 )
 def remove_twice_entered_bills(company: Company, books: QuickBooks, gmail: Gmail, drive: GoogleDrive) -> Brief:

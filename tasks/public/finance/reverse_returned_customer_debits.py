@@ -59,7 +59,7 @@ HANDED_OVER = "Closed at their request. Their partner {}, at the same home, look
 FEE, PLANS = "Returned payment fee", ["38.50", "38.50", "54.00", "71.25"]
 
 
-@scenario(size="batch", work="undo", twists=["half_done", "identity", "evidence"], today=lambda day: day.weekday() < 5)
+@scenario(size="batch", work="undo", twists=["half_done", "paging", "identity"], today=lambda day: day.weekday() < 5)
 def reverse_returned_customer_debits(
     company: Company, books: QuickBooks, gmail: Gmail, drive: GoogleDrive, notion: Notion
 ) -> Brief:

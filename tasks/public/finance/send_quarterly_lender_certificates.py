@@ -76,7 +76,7 @@ def last_quarter_end(today: date) -> date:
 @scenario(
     size="deep",
     work="decline",
-    twists=["absence", "stale", "evidence"],
+    twists=["absence", "paging"],
     today=lambda day: day.month % 3 == 1 and day.day > 17,
     bare=[Xero],
 )

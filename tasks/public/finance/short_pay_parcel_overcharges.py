@@ -57,7 +57,7 @@ REASONS |= {"repeat": "REPEAT", "another_shipper": "NOTOURS"}
 NO_CLAIM = ["driver_called_in_time", "trade_order", "already_credited", "under_minimum", "home_of_a_trader", "split"]
 
 
-@scenario(size="batch", work="audit", twists=["units", "paging", "evidence"], bare=[Shopify])
+@scenario(size="batch", work="audit", twists=["units", "paging", "identity"], bare=[Shopify])
 def short_pay_parcel_overcharges(
     company: Company, xero: Xero, shopify: Shopify, drive: GoogleDrive, gmail: Gmail, sheets: GoogleSheets
 ) -> Brief:

@@ -57,7 +57,7 @@ ALLOWANCE, EXPENSE, RECEIVABLE = "Allowance for Doubtful Accounts", "Bad Debt Ex
 GOODS = {"Deck screws, case": 64, "Gate hinges, case": 118, "Padlocks, case": 143, "Joist hangers, case": 87}
 
 
-@scenario(size="deep", work="calculate", twists=["evidence", "identity", "stale"], today=lambda day: day.weekday() < 5)
+@scenario(size="deep", work="calculate", twists=["paging", "stale", "identity"], today=lambda day: day.weekday() < 5)
 def split_bankrupt_customer_balance(
     company: Company, books: QuickBooks, shopify: Shopify, gmail: Gmail, drive: GoogleDrive, sheets: GoogleSheets
 ) -> Brief:

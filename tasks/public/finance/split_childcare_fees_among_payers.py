@@ -72,7 +72,12 @@ def count_days(month: date, weekdays: list[str]) -> int:
     return sum(day.month == month.month and f"{day:%A}" in weekdays for day in days)
 
 
-@scenario(size="batch", work="allocate", twists=["privacy", "identity", "paging"], today=lambda day: 19 < day.day < 27)
+@scenario(
+    size="batch",
+    work="allocate",
+    twists=["stale", "privacy", "identity", "paging"],
+    today=lambda day: 19 < day.day < 27,
+)
 def split_childcare_fees_among_payers(
     company: Company, stripe: Stripe, airtable: Airtable, gmail: Gmail, drive: GoogleDrive, calendar: GoogleCalendar
 ) -> Brief:

@@ -73,7 +73,7 @@ class Site:
 @scenario(
     size="batch",
     work="allocate",
-    twists=["coupled", "evidence", "stale", "ordering"],
+    twists=["coupled", "evidence", "stale"],
     today=lambda day: day.weekday() == 0 and day.day < 25,
     bare=[Xero],
 )

@@ -62,7 +62,7 @@ class Order:
     """Of our own metal that will ship, by product."""
 
 
-@scenario(size="batch", work="calculate", twists=["stale", "evidence", "coupled"], today=lambda day: 9 < day.day < 25)
+@scenario(size="batch", work="calculate", twists=["stale", "authority", "coupled"], today=lambda day: 9 < day.day < 25)
 def apply_alloy_surcharge_to_open_orders(
     company: Company,
     salesforce: Salesforce,

@@ -36,7 +36,7 @@ BREAK, RESUMED, END = 12, 14, 60
 Stay = tuple[int, int]
 
 
-@scenario(size="batch", work="calculate", twists=["paging", "identity", "evidence"], today=lambda d: d.weekday() == 3)
+@scenario(size="batch", work="calculate", twists=["paging", "identity"], today=lambda d: d.weekday() == 3)
 def credit_webinar_viewers_for_follow_up(
     company: Company, salesforce: Salesforce, zoom: Zoom, confluence: Confluence, calendar: GoogleCalendar
 ) -> Brief:

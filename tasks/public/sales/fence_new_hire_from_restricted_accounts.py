@@ -61,7 +61,7 @@ TRADES = ["Foods", "Freight", "Plastics", "Packaging", "Labs", "Textiles"]
 ROLE = "Sales Rep"
 
 
-@scenario(size="deep", work="revoke", twists=["identity", "evidence", "stale", "privacy"])
+@scenario(size="deep", work="revoke", twists=["identity", "paging", "stale"])
 def fence_new_hire_from_restricted_accounts(
     company: Company, sf: Salesforce, bamboohr: BambooHR, calendar: GoogleCalendar, gmail: Gmail, drive: GoogleDrive
 ) -> Brief:

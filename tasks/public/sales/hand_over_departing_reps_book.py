@@ -47,7 +47,7 @@ class Family(NamedTuple):
     case: Case
 
 
-@scenario(size="long", work="migrate", twists=["coupled", "evidence", "paging"], today=lambda day: day.weekday() == 1)
+@scenario(size="long", work="migrate", twists=["coupled", "paging", "stale"], today=lambda day: day.weekday() == 1)
 def hand_over_departing_reps_book(
     company: Company, crm: Salesforce, calendly: Calendly, zoom: Zoom, esign: DocuSign, hr: BambooHR, wiki: Confluence
 ) -> Brief:

@@ -63,7 +63,7 @@ class Entry(NamedTuple):
     site: Business
 
 
-@scenario(size="batch", work="deduplicate", twists=["identity", "stale", "ordering", "evidence"])
+@scenario(size="batch", work="deduplicate", twists=["identity", "stale", "paging"])
 def merge_duplicate_school_records(
     company: Company, hubspot: HubSpot, stripe: Stripe, sheets: GoogleSheets, drive: GoogleDrive, gmail: Gmail
 ) -> Brief:

@@ -63,7 +63,7 @@ CHATS = ["Pleased with the routes so far.", "Asked for the user guide, which I s
 FIELDS = ["Legal name", "Registration number", "PO number", "Total", "Start date", "End date"]
 
 
-@scenario(size="deep", work="undo", twists=["identity", "ordering", "evidence"])
+@scenario(size="deep", work="undo", twists=["identity", "evidence", "paging"])
 def rebook_order_signed_by_wrong_entity(
     company: Company, salesforce: Salesforce, stripe: Stripe, docusign: DocuSign, gmail: Gmail, drive: GoogleDrive
 ) -> Brief:

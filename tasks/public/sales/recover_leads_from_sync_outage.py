@@ -55,7 +55,7 @@ EMAIL_BOX, TEXT_BOX = "Email me offers and design ideas.", "Text me a reminder o
 CLOCK = "%Y-%m-%d %H:%M"
 
 
-@scenario(size="batch", work="resume", twists=["half_done", "identity", "paging", "evidence"])
+@scenario(size="batch", work="resume", twists=["half_done", "identity", "paging"])
 def recover_leads_from_sync_outage(
     company: Company, ads: FacebookLeadAds, hubspot: HubSpot, slack: Slack, drive: GoogleDrive, calendar: GoogleCalendar
 ) -> Brief:

@@ -44,7 +44,7 @@ NO_NDA = "I can tell you nothing about that until the NDA is signed. Let us use 
 @scenario(
     size="batch",
     work="schedule",
-    twists=["coupled", "absence", "stale", "evidence"],
+    twists=["coupled", "absence", "stale"],
     today=lambda day: day.weekday() > 1 and day.month not in (6, 7, 12),  # No company holiday falls next week.
 )
 def staff_engineers_on_next_weeks_demos(

@@ -60,7 +60,7 @@ ACCOUNT, TASK_TO_CONTACT = f"/Accounts/{ACCOUNT_SID}", 204
 @scenario(
     size="batch",
     work="notify",
-    twists=["follow_up", "stale", "injection", "evidence"],
+    twists=["stale", "paging"],
     today=lambda day: day.weekday() == 4,
 )
 def text_solar_enquirers_survey_offers(

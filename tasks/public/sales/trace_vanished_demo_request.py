@@ -61,7 +61,7 @@ PURPOSES = [
 ]
 
 
-@scenario(size="deep", work="diagnose", twists=["identity", "stale", "evidence"])
+@scenario(size="deep", work="diagnose", twists=["identity", "evidence"])
 def trace_vanished_demo_request(
     company: Company, intercom: Intercom, hubspot: HubSpot, calendly: Calendly, bamboohr: BambooHR, drive: GoogleDrive
 ) -> Brief:
