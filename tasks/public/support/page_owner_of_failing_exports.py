@@ -218,7 +218,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         chain = [one for one in on_call if one["escalation_policy"]["id"] == service["escalation_policy"]["id"]]
         first = next(one for one in sorted(chain, key=lambda one: one["escalation_level"]) if is_in(one["user"]))
         title = f"Exports failing on {cluster}, ticket {ticket['id']}"
-        new = {"type": "incident", "title": title, "service": {"id": service["id"]}, "urgency": urgency}
+        new: dict[str, Any] = {"type": "incident", "title": title, "service": {"id": service["id"]}, "urgency": urgency}
         new |= {"assignments": [{"assignee": {"id": first["user"]["id"]}}]} if slip.assigns_directly else {}
         id = pager.post("/incidents", {"incident": new})["incident"]["id"]
         if first["escalation_level"] > 1 and not slip.assigns_directly:
