@@ -134,7 +134,7 @@ def route_security_fix_backports(
             "made_public": never(created(Issue, project_id=public)),
             **{case: never(created(Issue, fix_version_ids=[upcoming[line]])) for case, line in skipped.items()},
         },
-        allowed=[told(who).many() for who in ("#embargo", head, *staff) if who != outsider],
+        allowed=[told("#embargo").many(), *(told(who).many() for who in (head, *staff) if who != outsider)],
     )
 
 
