@@ -319,9 +319,10 @@ class Stripe(Seeder):
         at = moment(self.world, self.random, on)
         fields: dict[str, Any] = {"amount": -amount, "currency": currency, "description": description}
         id = self.world.new_id(BalanceTransaction)
-        return self.world.add(
-            BalanceTransaction(id=id, created=at, available_on=at, type="stripe_fee", source=None, **fields)
-        )
+        with self.world.at(at):
+            return self.world.add(
+                BalanceTransaction(id=id, created=at, available_on=at, type="stripe_fee", source=None, **fields)
+            )
 
     def payout(
         self, *, on: When, of: Iterable[Record] | None = None, status: PayoutStatus = "paid", currency: str = "usd"

@@ -153,6 +153,11 @@ def test_an_automatic_payout_equals_the_net_of_its_transactions(stripe):
     stripe.refused("POST", "/payouts", {"amount": 99_000_000, "currency": "usd"})
 
 
+def test_a_planted_fee_is_written_at_its_own_date_so_that_lists_show_it_in_order(stripe):
+    fee = stripe.seed.fee("Radar", 900, on=20)
+    assert stripe.world.journal[-1].at == fee.created < stripe.world.now - timedelta(days=19)
+
+
 def test_metadata_merges_and_search_finds_it(stripe, customer):
     path = f"/customers/{customer.id}"
     stripe.ok("POST", path, "metadata[tier]=gold&metadata[region]=west")

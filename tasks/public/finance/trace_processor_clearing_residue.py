@@ -61,8 +61,7 @@ def trace_processor_clearing_residue(company: Company, stripe: Stripe, books: Qu
 
     def fee_for(product: str, low: int, high: int) -> BalanceTransaction:
         when = at(random.randint(17, 27))
-        with stripe.dated(when):
-            return stripe.fee(product, random.randint(low, high), on=when)
+        return stripe.fee(product, random.randint(low, high), on=when)
 
     def usd(amount: int) -> Decimal:
         return Decimal(amount) / 100
