@@ -39,7 +39,8 @@ def get_profile(world: World) -> Json:
 def list_messages(
     world: World, page: Page, q: Query = "", label_ids: Csv[str] | None = None, include_spam_trash: bool = False
 ) -> Json:
-    """Search or list emails, newest first. Gives ids only: get a message or its thread to read it."""
+    """Search or list emails, newest first. Gives ids only: get a message or its thread to read it. Spam and trash
+    are left out by default."""
     found = page.of(matching(world, q, label_ids or (), include_spam_trash))
     return present.listed("messages", [present.reference(message) for message in found.items], found)
 

@@ -23,7 +23,8 @@ def relabelled(world: World, thread_id: str, change: Relabelling) -> Json:
 def list_threads(
     world: World, page: Page, q: Query = "", label_ids: Csv[str] | None = None, include_spam_trash: bool = False
 ) -> Json:
-    """Search or list email conversations, newest first, each with the opening words of its latest matching message."""
+    """Search or list email conversations, newest first, each with the opening words of its latest matching message.
+    Spam and trash are left out by default."""
     latest: dict[str, Message] = {}
     for message in matching(world, q, label_ids or (), include_spam_trash):
         latest.setdefault(message.thread_id, message)

@@ -95,7 +95,7 @@ def list_events(
 ) -> Json:
     """List or search the meetings and events on a calendar: someone's schedule or agenda. The calendar is primary
     (your own), a colleague's email address, or an id from the calendar list. Pass singleEvents=true to see each
-    occurrence of a recurring meeting on its date."""
+    occurrence of a recurring meeting on its date. Cancelled events are left out unless showDeleted=true."""
     calendar = access.calendar(world, calendar_id)
     if order_by == "startTime" and not single_events:
         raise ApiError("orderBy=startTime is only available with singleEvents=true.", code="badRequest")

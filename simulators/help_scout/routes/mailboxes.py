@@ -47,7 +47,8 @@ def _saved_reply(world: World, mailbox_id: str, id: str) -> SavedReply:
 
 @api.get("/mailboxes/{mailbox_id}/saved-replies")
 def list_saved_replies(world: World, mailbox_id: str, include_chat_replies: bool = False) -> list[Json]:
-    """List a shared inbox's saved replies (canned responses), each with only the start of its text."""
+    """List a shared inbox's saved replies (canned responses), each with only the start of its text. Those
+    for chat alone are left out unless includeChatReplies=true."""
     return [
         {
             "id": int(each.id),
