@@ -111,7 +111,7 @@ def update_macros_for_new_baggage_fees(
         fee, trip = f"{SIGNS[currency]}{was}", "for the return trip" if legs == 2 else "each way"
         text = story.pop("opening", "") + WORDING[service].format(limit=old[service], fee=fee, trip=trip)
         groups = [] if story.pop("by_tag", False) else [desks[route] for route in served]
-        actions = {"status": "solved", "current_tags": "fees" if groups else f"fees {tags[served[0]]}"}
+        actions: dict[str, Any] = {"status": "solved", "current_tags": "fees" if groups else f"fees {tags[served[0]]}"}
         actions |= {"subject": f"Your {fee} fee"} if story.pop("in_subject", False) else {}
         title = f"{service}: {'return' if legs == 2 else 'one-way'} price"
         macro = zendesk.macro(title, text, on=random.randint(20, 400), groups=groups, **actions, **story)
