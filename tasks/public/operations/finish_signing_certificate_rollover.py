@@ -247,5 +247,6 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     (tracker,) = wiki.get("/api/v2/pages", title="Rollover tracker")["results"]
     rows = "".join(f"<tr><td>{name}</td><td>{state}</td></tr>" for name, state in sorted(states.items()))
     body = {"representation": "storage", "value": f"<table><tr><th>Partner</th><th>State</th></tr>{rows}</table>"}
-    edit = {"id": tracker["id"], "status": "current", "title": tracker["title"], "body": body}
-    wiki.put(f"/api/v2/pages/{tracker['id']}", edit | {"version": {"number": tracker["version"]["number"] + 1}})
+    path, version = f"/api/v2/pages/{tracker['id']}", {"number": tracker["version"]["number"] + 1}
+    edit = {"id": tracker["id"], "status": "current", "title": tracker["title"], "body": body, "version": version}
+    wiki.request("PUT", path, edit, {}, landed=lambda: wiki.get(path)["version"]["number"] == version["number"])
