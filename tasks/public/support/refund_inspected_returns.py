@@ -229,7 +229,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
                 wanted.append({"line_item_id": line["id"], "quantity": 1} | (restock if is_saleable else {}))
         owed = [line for line in order["line_items"] if line["id"] in [one["line_item_id"] for one in wanted]]
         owed += [line for line in order["line_items"] if not line["current_quantity"]]
-        amount = sum(Decimal(line["price"]) + Decimal(line["tax_lines"][0]["price"]) for line in owed)
+        amount: Any = sum(Decimal(line["price"]) + Decimal(line["tax_lines"][0]["price"]) for line in owed)
         amount -= sum(Decimal(part["amount"]) for line in owed for part in line["discount_allocations"])
         amount -= dollars(policy, "Take off") * pays_for_label(order, ticket, rows)
         kept = [Decimal(line["price"]) for line in lines.values()]
