@@ -135,7 +135,8 @@ def collapse_double_booked_discovery_calls(
     evaluating = firm(one)
     kept["technical_session"] += book(evaluating, one, thursday, type=technical), book(evaluating, two, friday)
     kept["single_calls"].append(book(firm(head), three, wednesday, answers={QUESTION: ORDER}))
-    kept["single_calls"].append(book(firm(head, company.business("Storage", like=owned)), on_leave, tuesday))
+    namesake = company.business("Removals", like=owned)  # Not one of TRADES, or the two could be one business.
+    kept["single_calls"].append(book(firm(head, namesake), on_leave, tuesday))
     for _ in range(company.count(1, 2)):
         kept["single_calls"].append(book(firm(head), random.choice(reps), random.choice(week[1:])))
 
