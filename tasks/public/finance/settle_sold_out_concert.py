@@ -134,9 +134,11 @@ def settle_sold_out_concert(company: Company, wave: Wave, stripe: Stripe, docusi
     variants=["shows_the_working"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    def listed(name: str, fields: str) -> list[Any]:
-        query = f"{{ business {{ {name}(pageSize: 200) {{ edges {{ node {{ {fields} }} }} }} }} }}"
-        return [edge["node"] for edge in wave.post("", {"query": query})["data"]["business"][name]["edges"]]
+    def listed(name: str, fields: str, page: int = 1) -> list[Any]:
+        listing = f"{name}(page: {page}, pageSize: 200) {{ pageInfo {{ totalPages }} edges {{ node {{ {fields} }} }} }}"
+        reply = wave.post("", {"query": f"{{ business {{ {listing} }} }}"})["data"]["business"][name]
+        rest = listed(name, fields, page + 1) if page < reply["pageInfo"]["totalPages"] else []
+        return [edge["node"] for edge in reply["edges"]] + rest
 
     band, stripe, wave = find(r"show with (.+?),", request), api["stripe"], api["wave"]
     envelopes = api.docusign.envelopes(search_text=band)
