@@ -172,9 +172,10 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     (envelope,) = api.docusign.envelopes(search_text=network, status="completed")
     sites = dict(re.findall(r"(?m)^(.+?), at (.+?),", api.docusign.read(envelope, "combined").partition("sites:")[2]))
     customers = {customer["id"]: customer for customer in stripe.every("/customers", "data")}
-    subscriptions = stripe.every("/subscriptions", "data", **{"expand[]": "data.latest_invoice"})
-    master = next(one for one in subscriptions if customers[one["customer"]]["name"] == network)
     refunds = [] if slip.skips_the_refunds else stripe.every("/refunds", "data")
+
+    def held_by(customer: str) -> list[Any]:
+        return stripe.every("/subscriptions", "data", customer=customer, **{"expand[]": "data.latest_invoice"})
 
     def is_scheduled(customer: Any) -> bool:
         return customer["name"] in sites if slip.goes_by_name else customer["address"]["line1"] in sites.values()
@@ -185,7 +186,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         start, end = (datetime.fromtimestamp(moment, api.zone).date() for moment in period)
         return share(amount, api.today, start, end)
 
-    folded = [one for one in subscriptions if is_scheduled(customers[one["customer"]])]
+    (master,) = held_by(next(id for id, customer in customers.items() if customer["name"] == network))
+    folded = [one for id, customer in customers.items() if is_scheduled(customer) for one in held_by(id)]
     added, (item,) = sum(one["items"]["data"][0]["quantity"] for one in folded), master["items"]["data"]
     growth = {"quantity": item["quantity"] + added, "proration_behavior": "none"}
     if not slip.cancels_first:
