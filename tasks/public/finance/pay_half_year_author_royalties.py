@@ -43,6 +43,7 @@ moves the total recouped from Author Advances to Royalties.
 
 4. Tell. Every author, or the executor of one who has died, must receive an email with the total that their books
 earned in the half-year, before advances and commission. Use the address in Airtable or, failing that, another we hold.
+Sales are confidential, so it must name no other author's book.
 """
 TERMS = "For {title} we pay {rate}% of list price on the first {step:,} copies ever sold, and {higher}% thereafter."
 AGENT = " Of all that falls due to the author, 15% is paid instead to {}."
@@ -77,6 +78,7 @@ def pay_half_year_author_royalties(
     objectives, owed = defaultdict[str, list[Assertion]](list), defaultdict[str, Decimal](Decimal)
     clues, allowed, report, boxed = list[Record](), list[Assertion](), list[str](), list[str]()
     boxes, recouped, reader = random.randint(6, 14), Decimal(), shopify.customer(company.business("Book Club"), on=400)
+    authors, statements = dict[str, Person](), list[tuple[str, Person, Person, Decimal]]()
     xero.contact(agency)
 
     def day() -> date:
@@ -121,6 +123,7 @@ def pay_half_year_author_royalties(
             status: Any = "completed" if case == "amended" else "delivered"
             docusign.envelope(f"Amendment: {title}", author, publisher, status=status, text=text, on=start)
             rate += 3 * (case == "amended")
+        authors[title] = author
         cells = title, isbn, author.name, author.email, price, before, advance
         (row,) = airtable.rows(table, cells, on=random.randint(60, 640))
         copies = sell(case, title, isbn, price)
@@ -156,7 +159,10 @@ def pay_half_year_author_royalties(
         owed[payee] += due - commission
         owed[agency.name] += commission
         recouped += earned - due
-        objectives["statement_bounced" if case == "bounced" else "statements"].append(told(reached, earned))
+        statements.append(("statement_bounced" if case == "bounced" else "statements", author, reached, earned))
+    for name, author, reached, earned in statements:
+        others = [title for title, writer in authors.items() if writer != author]
+        objectives[name].append(told(reached, earned, without=others))
 
     (box,) = shopify.product("Fireside Box", 45, body_html=f"<p>{' and '.join(boxed)}, with a candle.</p>", on=300)
     shopify.ship(shopify.order(reader, (box, boxes), on=(placed := day())), on=placed + timedelta(days=1))
