@@ -141,7 +141,7 @@ def ration_short_shipped_espresso_machines(
 
 def guarantees(api: Api, orders: list[Any], slip: Slips) -> dict[str, int]:
     """What each dealer is still due, by its buyer's email address."""
-    contacts, due = api.salesforce.select("Email, AccountId FROM Contact"), {}
+    contacts, due = api.salesforce.select("Email, AccountId FROM Contact"), dict[str, int]()
     for contract in api.salesforce.select("AccountId, Description FROM Contract WHERE Status = 'Activated'"):
         for units in re.findall(r"dealer (\d+) Corsa", contract["Description"] or ""):
             due |= {one["Email"]: int(units) for one in contacts if one["AccountId"] == contract["AccountId"]}
