@@ -232,7 +232,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     year_ago, new_rows = str(api.today - timedelta(days=365)), []
     standing = [subject for subject, day in (logged if slip.trusts_the_log else warned) if day > year_ago]
     for storefront, skus in breaches.items():
-        (application,) = api.drive.find(f"fullText contains '{storefront}' and name contains 'application'")
+        phrase = f'"online as {storefront}"'  # Unquoted, its words could match another dealer's street.
+        (application,) = api.drive.find(f"fullText contains '{phrase}' and name contains 'application'")
         name = application["name"].removesuffix(" application.pdf")
         customer, number = customers[name], standing.count(f"Price warning: {name}") + 1
         if was_damaged(api, customer, slip):
