@@ -1,11 +1,13 @@
 """Each proof must fail on a scenario that is broken in its way. Each is the sound scenario with an edit or two."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from automationbench.authoring.proofs import PROOFS, prove_scenario, prove_task
-from automationbench.authoring.proofs.trial import Trial
+from automationbench.authoring.proofs.strictness import _read_before
+from automationbench.episodes.episode import Call
 from automationbench.library import Library
 
 SOUND = """
@@ -168,8 +170,14 @@ def test_the_agents_own_message_read_back_is_not_among_what_it_could_list(tmp_pa
     assert [verdict.status for verdict in verdicts(tmp_path, [(SEND, copy + SEND)], ["shotgun"])] == ["passed"]
 
 
-def test_nor_is_a_figure_of_its_own_that_it_reads_back_after_a_timeout():
-    royalties = Library.at(None).scenario("finance.pay_half_year_author_royalties")
-    calls = Trial(royalties, 0, "hard").solved.calls
-    assert any(call.operation == "airtable_update_records" and call.writes and call.is_error for call in calls)
-    assert [verdict.status for verdict in prove_task(royalties, 0, "hard", ["shotgun"])] == ["passed"]
+@pytest.mark.parametrize(("status", "writes", "counts"), [(504, 1, False), (504, 0, False), (503, 0, True)])
+def test_nor_is_the_look_that_it_takes_after_a_write_times_out(status, writes, counts):
+    calls = [
+        Call("api_fetch", {}, f'{{"status": {status}}}', is_error=True, writes=writes),
+        Call("api_fetch", {}, '{"status": 200, "body": "Read back"}'),
+        Call("api_fetch", {}, '{"status": 200, "body": "Read later"}'),
+        message := Call("api_fetch", {}, "{}", writes=1),
+    ]
+    trial = SimpleNamespace(solved=SimpleNamespace(calls=calls), evidence=SimpleNamespace(changes=[]))
+    read = _read_before(trial, message)
+    assert ("Read back" in read, "Read later" in read) == (counts, True)

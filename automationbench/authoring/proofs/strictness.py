@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from http import HTTPStatus
 from itertools import takewhile
 from typing import Any
 
@@ -182,10 +183,14 @@ def _read_before(trial: Trial, write: Call) -> str:
     """But for the agent's own work read back: its messages, and the look that it takes after a write has timed out."""
     own = [change.id for change in trial.evidence.changes if change.is_new and change.message]
     earlier = list(takewhile(lambda call: call is not write, trial.solved.calls))
-    read_backs = {position + 1 for position, call in enumerate(earlier) if call.writes and call.is_error}
+    read_backs = {position + 1 for position, call in enumerate(earlier) if _timed_out(call)}
     reads = (call for position, call in enumerate(earlier) if not call.writes and position not in read_backs)
     replies = (
         json.loads(call.result, parse_float=str, object_hook=lambda found: {} if found.get("id") in own else found)
         for call in reads
     )
     return " | ".join(dict.fromkeys(text for reply in replies for text in strings(reply)))
+
+
+def _timed_out(call: Call) -> bool:
+    return call.is_error and json.loads(call.result).get("status") == HTTPStatus.GATEWAY_TIMEOUT
