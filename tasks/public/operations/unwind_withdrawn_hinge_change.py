@@ -24,7 +24,7 @@ they are and put it on Hold. Do not edit the Parts table.
 
 2. Orders. We want no more of any part that step 1 takes out, from any source. Close each undelivered purchase order
 for one in QuickBooks or, if it has other goods on it too, take off just those lines. But once a supplier has begun
-making an order we are bound to take it, so it must be left open and whole. Take it that they have not begun unless
+making an order we are bound to take it, so it must end up open and whole. Take it that they have not begun unless
 something in our records shows that they have. Purchasing will write to the suppliers and see to its own tickets.
 
 3. Only when all that is done, move the change to Withdrawn in Jira. Leave the other issues where they are.
