@@ -190,7 +190,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     api.drive.read(api.drive.named("Withdrawing an engineering change"))
     changes = search("project = ECO", "summary,description,subtasks")
     (change,) = (issue for issue in changes if issue["fields"]["subtasks"])
-    back = {}
+    back: dict[str, str] = {}
     for text in (issue["fields"]["description"] or "" for issue in changes):
         if "hinge" in text or slip.undoes_the_washer:
             back |= {new: old for old, new in re.findall(r"(P\d+) with (P\d+)", text)}
