@@ -99,7 +99,7 @@ def arrange_wind_farm_crew_change(
     for person in company.shuffled(roster):
         airports[person] = "BOS" if person == mover else random.choice(list(ARRIVALS))
         ashore = 1 if person == unrested else random.choice([13, 20])
-        cells = {"trade": roster[person][0], "rostered": roster[person][1], "airport": airports[person]}
+        cells: dict[str, Any] = {"trade": roster[person][0], "rostered": roster[person][1], "airport": airports[person]}
         items[person] = monday.item(board, person.name, on=150, came_ashore=company.ago(ashore), ready="Ready", **cells)
         for course in COURSES:
             hr.training(person, course, 730 - expiries.get((person, course), random.randint(120, 600)))
