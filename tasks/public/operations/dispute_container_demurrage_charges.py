@@ -100,7 +100,10 @@ def dispute_container_demurrage_charges(
         """Unless `age` says otherwise, it sailed before the extension and was gone before the terminal shut."""
         available = company.ago(age or random.randint(52, 62))
         out, name = available + timedelta(random.randint(17, 21)), f"{line.name[:3].upper()}U70{next(serials)}"
-        cells = {"sailed": available - timedelta(30 if age else 36), "arrived": available - timedelta(3)}
+        cells: dict[str, Any] = {
+            "sailed": available - timedelta(30 if age else 36),
+            "arrived": available - timedelta(3),
+        }
         item = monday.item(board, name, by=coordinator, on=available, type=kind, available=available, **cells)
         monday.change(item, by=coordinator, on=out, gated_out=out)
         monday.subitem(item, "Customs entry", by=coordinator, first_and_last_day=(cells["arrived"], available))
