@@ -114,8 +114,8 @@ def clear_documentary_music_cues(
             grant(label, cue, song, signer, **FLAWS.get(case, {"seconds": 60} if case == "two_episodes" else {}))
         for holder in shares:
             status = "delivered" if holder == partner and case == "share_unsigned" else "completed"
-            short = {"until": company.ago(-random.randint(900, 1050))} if case == "ends_too_soon" else {}
-            grant(holder, cue, song, status=status, **short)
+            days = random.randint(900, 1050) if case == "ends_too_soon" else random.randint(1800, 3000)
+            grant(holder, cue, song, status=status, until=company.ago(-days))
         episode = random.randint(1, 3)
         again = {"uses_add_up": [episode], "two_episodes": [episode % 3 + 1]}.get(case, [])
         uses += [(number, cue, random.randint(35, 55)) for number in (episode, *again)]
@@ -134,7 +134,7 @@ def clear_documentary_music_cues(
         elif case in BLOCKED:
             objectives[case].append(created(Task, name=mentions(cue, holder.name), project_ids=[project]))
 
-    rows, clock = [], Counter[int]()
+    rows, clock = list[list[Any]](), Counter[int]()
     for episode, cue, seconds in sorted(company.shuffled(uses), key=lambda use: use[0]):
         clock[episode] += random.randint(70, 170)
         rows.append([episode, cue, timecode(clock[episode]), timecode(clock[episode] + seconds)])
