@@ -177,7 +177,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         by_day = {event["originalStartTime"]["dateTime"][:10]: event for event in changed}
         away = [one for one in out if one["type"] == "holiday" or str(one["employeeId"]) == organiser["id"]]
         away = [one for one in away if one["type"] == "holiday" or not slip.forgets_leave]
-        first, used = datetime.fromisoformat(series["start"]["dateTime"]).date(), {}
+        first, used = datetime.fromisoformat(series["start"]["dateTime"]).date(), dict[str, bool]()
         for day in (str(first + timedelta(days)) for days in range(0, (api.today - first).days, 7)):
             held = by_day.get(day, series)
             if held["status"] == "cancelled":
