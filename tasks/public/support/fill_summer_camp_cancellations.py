@@ -224,7 +224,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     rules = notion.get(f"/pages/{page['id']}/markdown")["markdown"]
     opens, due = date.fromisoformat(find(r"opens on ([\d-]+)", rules)), int(find(r"(\d+) days from", rules))
     source = notion.post("/search", {"query": "Cabins", "filter": {"property": "object", "value": "data_source"}})
-    room, cabin_for = Counter[str](), {}
+    room, cabin_for = Counter[str](), dict[int, str]()
     for cabin in notion.post(f"/data_sources/{source['results'][0]['id']}/query", {})["results"]:
         name = cabin["properties"]["Name"]["title"][0]["plain_text"]
         low, high, beds = (int(cabin["properties"][key]["number"]) for key in ("Youngest", "Oldest", "Beds"))
