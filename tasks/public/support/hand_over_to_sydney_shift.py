@@ -122,7 +122,7 @@ def hand_over_to_sydney_shift(
         elif case in WAITING:
             stays[case] = untouched(ticket)
         (listed if case in (*DUE, *PROMISED) else unlisted).append(ticket.id)
-    company.hire("Support Coordinator", "Support")
+    company.hire("Support Coordinator", "Support")  # So that the receivers are not the newest agents.
 
     return Brief(
         requester=lead,
