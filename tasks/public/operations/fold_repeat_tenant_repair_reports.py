@@ -28,7 +28,7 @@ GUIDE = """
 Reports are one job when they are about the same fault on the same thing: a boiler, a lift, or a fitting in one flat.
 The Estate base in Airtable says what serves each flat, though its columns can lag behind our own works. A card is only
 a summary of the conversation in Help Scout. A report made before a repair was finished belongs to that job; one made
-after it starts a new job. Contractors move their card to Done as they finish.
+after it starts a new job. We move a card to Done the moment that its repair is finished.
 
 Keep the card on which a contractor was ordered, whichever list it is in. If there is none, keep that of the tenant who
 reported first. Leave it in its list. Add an item to its Flats checklist for each further flat that is affected, and
