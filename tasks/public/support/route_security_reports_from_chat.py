@@ -31,7 +31,8 @@ Every chat in which someone reports a weakness must end up open, assigned to the
 Intercom tags. Do not reply: Security answers reporters, and alone decides on bounties.
 
 - Out of scope: a vendor runs the host.
-- Duplicate: Jira's SEC project, or an earlier report, already covers that weakness at that address, and it is unfixed.
+- Duplicate: Jira's SEC project, or an earlier report, already covers that weakness at that address. But one that
+  has come back after we fixed it is new.
 - Filed: any other. Raise a Bug in SEC at the security level Restricted, with the chat's id in its description.
 
 Priority follows the host's tier: 1 is High, 2 is Medium and 3 is Low. Go one step higher if the reporter has told us
