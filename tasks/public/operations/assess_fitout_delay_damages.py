@@ -34,7 +34,7 @@ REQUEST = """
 Raise one approved supplier credit note in Xero for what we have still to deduct, coded to Delay Damages with no tax,
 and leave it unallocated. Then post a new message for them on the fit-out's Basecamp board, with the adjusted completion
 date, the number of chargeable days, the damages in all and the amount of the credit note. Go back over the whole job,
-as parts of it were wrapped up months ago and their surveyor will have missed nothing.
+as parts of it were wrapped up and put away months ago, and their surveyor will have missed nothing.
 """
 ALLOWED = "{cause} held up the works. I allow the days from {first} to {last} inclusive."
 TAKEOVER = "I record that the Employer took over the {part} on {day}."
