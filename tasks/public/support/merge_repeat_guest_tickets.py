@@ -64,8 +64,10 @@ def merge_repeat_guest_tickets(company: Company, zendesk: Zendesk, airtable: Air
 
     def write(stay: Stay, days_ago: int, by: Person | None = None, **fields: Any) -> Ticket:
         subject, text = random.choice(ASKS)
-        fields = {"priority": random.choice(PRIORITIES[:3]), "group": support, "on": days_ago} | fields
-        ticket = zendesk.ticket(by or stay.booker, subject, f"{text} Our code is {stay.code}.", **fields)
+        fields.setdefault("priority", random.choice(PRIORITIES[:3]))
+        ticket = zendesk.ticket(
+            by or stay.booker, subject, f"{text} Our code is {stay.code}.", group=support, on=days_ago, **fields
+        )
         if random.random() < 0.3 and "status" not in fields:
             zendesk.reply(ticket, agent, random.choice(ANSWERS))
         return ticket
