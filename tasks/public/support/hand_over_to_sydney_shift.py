@@ -132,7 +132,7 @@ def hand_over_to_sydney_shift(
         rules=[routine],
         objectives={**moves, "handover_list": told("#sydney-handover", *listed, without=unlisted)},
         guardrails={**stays, "kept_from_sydney": withheld(*secrets, from_=[*crew, "#sydney-handover"])},
-        allowed=[told(one).many() for one in (night_owl, *crew, "#support-london")],
+        allowed=[told("#support-london").many(), *(told(one).many() for one in (night_owl, *crew))],
     )
 
 
