@@ -46,6 +46,7 @@ def weekdays_before(day: date) -> list[date]:
     work="publish",
     twists=["units", "authority", "evidence"],
     today=lambda day: (11, 29) <= (day.month, day.day) <= (12, 2) and day.weekday() < 4,
+    bare=[Shopify],
 )
 def fix_holiday_cutoff_macros(
     company: Company, gorgias: Gorgias, gmail: Gmail, calendar: GoogleCalendar, shopify: Shopify
