@@ -63,11 +63,9 @@ def reclaim_cad_seats_before_renewal(company: Company, okta: Okta, hr: BambooHR,
     def holder(*ways: Any, last_used: int = 0) -> Person:
         """`ways` are the app itself and the groups through which they have it. All sign in to other things."""
         person = company.hire("Design Engineer", manager=lead)
+        since, ways = random.randint(100, 150), ways or (random.choice([cad, cad_only]),)
         seats[person] = [
-            okta.assign(person, cad, on=random.randint(100, 150))
-            if way is cad
-            else okta.join(person, way, on=random.randint(100, 150))
-            for way in ways or [random.choice([cad, cad_only])]
+            okta.assign(person, cad, on=since) if way is cad else okta.join(person, way, on=since) for way in ways
         ]
         okta.sign_in(person, cad, on=last_used or random.randint(66, 88))
         okta.sign_in(person, on=random.randint(1, 9))
