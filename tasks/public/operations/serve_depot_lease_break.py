@@ -174,7 +174,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     quarter = max(bills, key=lambda bill: bill["DateString"])["LineItems"][0]["LineAmount"]
     kinds = ["CreditNotes"] if slip.forgets_the_cash else ["CreditNotes", "BankTransactions"]
     lines = [line for kind in kinds for one in api.xero.all(kind, page=1) for line in one["LineItems"]]
-    contributed = sum(Decimal(line["LineAmount"]) for line in lines if "fitting-out" in line["Description"])
+    contributed = Decimal(sum(line["LineAmount"] for line in lines if "fitting-out" in line["Description"]))
     payment = Decimal(quarter) * int(find(r"reads (\d) months", deeds)) / 3 + contributed / 2
     entries = [] if slip.ignores_closures else api.calendar.events(api.calendar.named("estate office"))
     closed = [entry["start"]["date"] for entry in entries if "closed" in entry["summary"]]
