@@ -125,11 +125,11 @@ def replace_failed_seed_lots(
     ]
     objectives, guardrails = defaultdict[str, list[Assertion]](list), defaultdict[str, list[Assertion]](list)
     queue, needed = [*company.shuffled(early), *company.shuffled(late)], Counter[int]()
-    for place, (case, purchase, variety) in enumerate(queue):
+    for turn, (case, purchase, variety) in enumerate(queue):
         shop.scan(purchase.parcel, "delivered", on=purchase.parcel.created_at + timedelta(days=4))
         shop.close(purchase.order, on=24)
         text = (SOAKED if case == "arrived_soaked" else random.choice(COMPLAINTS)).format(purchase.variety)
-        talk = inbox.conversation(purchase.grower, "Poor germination", text, on=len(queue) - place)
+        talk = inbox.conversation(purchase.grower, "Poor germination", text, on=len(queue) - turn)
         objectives[case].append(updated(talk, tags=[TAGS[variety]]))
         if not variety:
             guardrails["not_covered"].append(never(created(DraftOrder, customer_id=purchase.customer)))
