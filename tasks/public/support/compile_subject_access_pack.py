@@ -59,12 +59,8 @@ def compile_subject_access_pack(
     random, numbers, candidates = company.random, company.numbers("S"), company.numbers("C")
     officer, receptionist = company.hire("Privacy Officer", "Support"), company.hire("Receptionist", "Support")
     procedure = notion.page("Subject access requests", PROCEDURE, by=officer, on=330)
-    student, employer, number, candidate = (
-        company.person(),
-        company.business("Freight"),
-        next(numbers),
-        next(candidates),
-    )
+    student = company.person(first=random.choice(["Helen", "Marta", "Priya", "Yvonne"]))
+    employer, number, candidate = company.business("Freight"), next(numbers), next(candidates)
     maiden, at_work = (
         company.person(first=student.first),
         company.person(employer, first=student.first, last=student.last),
