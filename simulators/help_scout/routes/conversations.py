@@ -108,8 +108,9 @@ def list_conversations(
     embed: Embed = None,
 ) -> Json:
     """List or search the customer emails (conversations, tickets) in the shared inboxes. It gives only active ones
-    unless status says otherwise; open means active or pending. query takes subject, body, email, tag, number,
-    customerIds, assigned, mailboxid and createdAt:[2027-01-01T00:00:00Z TO *], with AND, OR and NOT.
+    unless status says otherwise; open means active or pending, and all leaves out spam. query takes subject, body,
+    email, tag, number, customerIds, assigned, mailboxid and createdAt:[2027-01-01T00:00:00Z TO *], with AND, OR and
+    NOT.
     """
     statuses = {"all": ("active", "pending", "closed"), "open": ("active", "pending")}.get(status, (status,))
     wanted = [
