@@ -124,7 +124,8 @@ def recover_emails_lost_by_forwarder(
         recovered(message)
 
     for _ in range(company.count(4) + 3):
-        raised("missed", person := customer(), *complain(person))
+        person = customer()
+        raised("missed", person, *complain(person))
     for age in (10, 7, 3, 3):
         message, _ = complain(person := customer(), age)
         zendesk.ticket(person, message.subject, message.text, on=message.date)
@@ -133,10 +134,14 @@ def recover_emails_lost_by_forwarder(
     message, order = complain(person := customer(), 6)
     raised("chased", person, message, order)
     recovered(gmail.reply(message, person, "Is anybody there?", on=4, cc=[support]))
-    raised("in_spam", person := customer(), *complain(person, labels=["SPAM"]))
-    raised("second_address", person := customer(), *complain(person, 7, to=[f"orders@{company.domain}"]))
-    raised("from_home", person := customer("Gold", writes_from_home=True), *complain(person))
-    raised("labelled_but_never_raised", person := customer(), *complain(person, labels=["INBOX", label.id]))
+    person = customer()
+    raised("in_spam", person, *complain(person, labels=["SPAM"]))
+    person = customer()
+    raised("second_address", person, *complain(person, 7, to=[f"orders@{company.domain}"]))
+    person = customer("Gold", writes_from_home=True)
+    raised("from_home", person, *complain(person))
+    person = customer()
+    raised("labelled_but_never_raised", person, *complain(person, labels=["INBOX", label.id]))
     person, order = customer("Bronze"), next(orders)
     raised("demands_escalation", person, mail(person, "Late", f"Order {order} is late. {ORDERS}"), order)
     person, order = customer(), next(orders)
@@ -144,7 +149,8 @@ def recover_emails_lost_by_forwarder(
     raised("forwarded", person, mail(company.colleague("Account Manager"), "Fwd: Wet boxes", passed_on), order)
 
     for status in ("pending", "pending", "solved"):
-        appended("replies", ticket := earlier(person := customer(), status), *answer(person, ticket))
+        ticket = earlier(person := customer(), status)
+        appended("replies", ticket, *answer(person, ticket))
     closed = earlier(person := customer(), "closed")
     raised("follow_up", person, *answer(person, closed), via_followup_source_id=closed)
     duplicate, survivor = earlier(person := customer(), "open"), earlier(person, "pending")
