@@ -32,7 +32,7 @@ Each exception has a page somewhere below this one. It stands until the end of i
 - It is for one machine at one address. It ends when that machine is retired or gives up the address, and it does not
 pass to a successor. The Servers table in Airtable is kept up to date.
 
-A renewal is a comment on the exception's Jira request, made before it expired, by someone who was one of the Risk
+A renewal is a comment on the exception's Jira request, made before it expired, by someone who was then one of the Risk
 Approvers in Okta and who is not the requester. It runs to the date that it names, but for no more than {cap} days after
 the day of the comment.
 
