@@ -40,7 +40,9 @@ def list_workspaces(world: World, page: Page) -> Slice[Workspace]:
 
 @api.get("/users", query={"opt_fields": "name,email"})
 def list_users(world: World, page: Page, workspace: str | None = None, team: str | None = None) -> Slice[User]:
-    """List the people in the workspace, or in one team. opt_fields=name,email adds their addresses."""
+    """List the people in the workspace, or in one team. opt_fields=name,email adds their addresses.
+    People who were removed are left out, but can be read by gid or email address.
+    """
     members = world.require(Team, team, field="team").member_ids if team else None
     return page.of([user for user in world.all(User, removed=False) if members is None or user.id in members])
 

@@ -32,7 +32,9 @@ def _set_status(world: World, project_id: str, status: Status) -> None:
 
 @api.get("/projects.json")
 def list_projects(world: World, request: Request, page: Page, status: Status = "active") -> Reply:
-    """List projects, newest first, 15 a page. Each one's dock has the ids of its to-do set, board and schedule."""
+    """List projects, newest first, 15 a page. Each one's dock has the ids of its to-do set, board and schedule.
+    Archived and trashed ones are left out unless status asks for them.
+    """
     return present.listing(page, world.all(Project, status=status)[::-1], present.View(world, request).project)
 
 

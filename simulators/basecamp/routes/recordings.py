@@ -35,7 +35,9 @@ def list_recordings(
     sort: Literal["created_at", "updated_at"] = "created_at",
     direction: Literal["asc", "desc"] = "desc",
 ) -> Reply:
-    """List all to-dos (open and completed), lists, messages, comments, documents or events across projects."""
+    """List all to-dos (open and completed), lists, messages, comments, documents or events across projects.
+    Archived and trashed ones need status, and those in an archived project need its id in bucket.
+    """
     found = ordered(_recordings(world, [type], bucket), [(sort, direction == "desc")], getattr)
     return listed(world, request, page, found, status)
 
@@ -50,7 +52,10 @@ def search(
     bucket_ids: Annotated[Csv[str] | None, doc("Project ids", name="bucket_ids[]")] = None,
     creator_ids: Annotated[Csv[str] | None, doc(name="creator_ids[]")] = None,
 ) -> Reply:
-    """Search to-dos, messages, comments, documents and events for those that hold all of some words, newest first."""
+    """Search to-dos, messages, comments, documents and events for those that hold all of some words, newest first.
+    Archived projects are searched only if bucket_ids[] names them. Archived and trashed items are left out:
+    /projects/recordings.json lists them by status.
+    """
     candidates = [
         recording
         for recording in _recordings(world, type_names, bucket_ids)

@@ -48,7 +48,9 @@ def get_schedule(world: World, schedule_id: str) -> Tool:
 def list_schedule_entries(
     world: World, request: Request, page: Page, schedule_id: str, status: Status = "active"
 ) -> Reply:
-    """List the events on a project's schedule (calendar), past and future. Its id is in the project's dock."""
+    """List the events on a project's schedule (calendar), past and future. Its id is in the project's dock.
+    Archived and trashed ones are left out unless status asks for them.
+    """
     entries = world.all(ScheduleEntry, parent_id=get_schedule(world, schedule_id).id)
     return listed(world, request, page, sorted(entries, key=lambda entry: entry.starts_at), status)
 

@@ -61,7 +61,9 @@ def get_todoset(world: World, todoset_id: str) -> Tool:
 
 @api.get("/todosets/{todoset_id}/todolists.json")
 def list_todolists(world: World, request: Request, page: Page, todoset_id: str, status: Status = "active") -> Reply:
-    """List a project's to-do lists (checklists, punch lists). The to-do set's id is in the project's dock."""
+    """List a project's to-do lists (checklists, punch lists). The to-do set's id is in the project's dock.
+    Archived and trashed ones are left out unless status asks for them.
+    """
     return listed(world, request, page, world.all(Todolist, parent_id=get_todoset(world, todoset_id).id), status)
 
 
@@ -88,7 +90,9 @@ def update_todolist(world: World, todolist_id: str, body: ListFields) -> Todolis
 def list_todos(
     world: World, request: Request, page: Page, todolist_id: str, status: Status | None = None, completed: bool = False
 ) -> Reply:
-    """List the open to-dos (tasks) of a list, 15 a page. completed=true lists the finished ones instead."""
+    """List the open to-dos (tasks) of a list, 15 a page. completed=true lists the finished ones instead.
+    In an active list, archived and trashed ones show only if status asks for them.
+    """
     todolist = get_todolist(world, todolist_id)
     todos = world.all(Todo, parent_id=todolist.id, completed=completed)
     return listed(world, request, page, todos, status or todolist.status)
@@ -145,7 +149,9 @@ def move_todo(world: World, todo_id: str, body: Position) -> None:
 def list_assigned_todos(
     world: World, request: Request, person_id: str, group_by: Literal["bucket", "date"] = "bucket"
 ) -> Json:
-    """List a person's open to-dos across all projects: their assignments and workload."""
+    """List a person's open to-dos across all projects: their assignments and workload.
+    Archived to-dos and projects are left out: see /projects/recordings.json, with status or bucket.
+    """
     user, view = world.require(User, person_id), present.View(world, request)
     todos = [todo for todo in _open_todos(world) if user.id in todo.assignee_ids]
     todos.sort(key=lambda todo: todo.project_id if group_by == "bucket" else str(todo.due_on or date.max))
@@ -154,7 +160,9 @@ def list_assigned_todos(
 
 @api.get("/reports/todos/overdue.json")
 def list_overdue_todos(world: World, request: Request) -> Json:
-    """List the overdue to-dos of all projects, by how late they are."""
+    """List the overdue to-dos of all projects, by how late they are.
+    Archived to-dos and projects are left out: see /projects/recordings.json, with status or bucket.
+    """
     report: Json = {group: [] for group in reversed(DAYS_LATE)}
     for todo in _open_todos(world):
         late = (world.today - (todo.due_on or world.today)).days

@@ -59,7 +59,9 @@ def list_messages(
     sort: Literal["created_at", "updated_at"] = "created_at",
     direction: Literal["asc", "desc"] = "desc",
 ) -> Reply:
-    """Read the messages (announcements, updates) on a project's board. The board's id is in the project's dock."""
+    """Read the messages (announcements, updates) on a project's board. The board's id is in the project's dock.
+    Archived and trashed ones are left out: /projects/recordings.json lists them by status.
+    """
     messages = world.all(Message, parent_id=get_message_board(world, board_id).id)
     return listed(world, request, page, ordered(messages, [(sort, direction == "desc")], getattr))
 
@@ -99,7 +101,9 @@ def get_vault(world: World, vault_id: str) -> Tool:
 
 @api.get("/vaults/{vault_id}/documents.json")
 def list_documents(world: World, request: Request, page: Page, vault_id: str) -> Reply:
-    """Read a project's documents, such as procedures and notes. The vault's id is in the project's dock."""
+    """Read a project's documents, such as procedures and notes. The vault's id is in the project's dock.
+    Archived and trashed ones are left out: /projects/recordings.json lists them by status.
+    """
     return listed(world, request, page, world.all(Document, parent_id=get_vault(world, vault_id).id))
 
 

@@ -25,7 +25,9 @@ def list_labels(world: World, request: Request, page: paging.Page) -> Json:
 def list_labelled_pages(
     world: World, request: Request, page: paging.Page, label_id: str, body_format: BodyFormat = None
 ) -> Json:
-    """List the wiki pages that carry a label, by the label's id."""
+    """List the wiki pages that carry a label, by the label's id.
+    Archived pages and drafts are left out: /pages lists them by status.
+    """
     name = next((name for name in _in_use(world) if present.label(name)["id"] == label_id), None)
     if name is None:
         raise NotFound("label", label_id)

@@ -200,7 +200,9 @@ def move_page(world: World, page_id: str, target_id: str) -> Json:
 
 @v2.get("/pages/{page_id}/children")
 def list_child_pages(world: World, request: Request, page: paging.Page, page_id: str) -> Json:
-    """List the wiki pages directly under a page."""
+    """List the wiki pages directly under a page.
+    Archived pages and drafts are left out: /pages lists them by status.
+    """
     found = rules.children(world, rules.live_page(world, page_id))
     return present.listing(request, page, found, lambda item: present.child(item, spaceId=item.space_id))
 
@@ -209,7 +211,9 @@ def list_child_pages(world: World, request: Request, page: paging.Page, page_id:
 def list_descendants(
     world: World, request: Request, page: paging.Page, page_id: str, depth: Annotated[int, doc(ge=1, le=10)] = 2
 ) -> Json:
-    """List the tree of wiki pages below a page, down to `depth` levels."""
+    """List the tree of wiki pages below a page, down to `depth` levels.
+    Archived pages and drafts are left out: /pages lists them by status.
+    """
     top = rules.live_page(world, page_id)
 
     def level(item: Page) -> int:

@@ -37,6 +37,8 @@ def search(
     """Search the wiki with CQL to find a policy, procedure, handbook, runbook or any page by the words in it.
 
     text ~ needs every word, in the title or the body. Results hold only an excerpt: read the page for the rest.
+    Archived spaces need includeArchivedSpaces=true. Archived pages and drafts are left out: /pages lists them by
+    status.
     """
     found, stems = language.search(world, cql, archived_spaces=include_archived_spaces)
     parts = [name.removeprefix("content.") for name in expand or ()]
@@ -57,7 +59,9 @@ def search(
 
 @v1.get("/content/search", query={"cql": "label = <label>", "expand": "body.storage"})
 def search_content(world: World, request: Request, page: Page, cql: Cql, expand: Csv[Expansion] | None = None) -> Json:
-    """Find wiki pages and comments with CQL. expand=body.storage brings their whole text."""
+    """Find wiki pages and comments with CQL. expand=body.storage brings their whole text.
+    Archived pages, drafts and the pages of archived spaces are left out: /pages lists them, drafts with status=draft.
+    """
     found, _ = language.search(world, cql)
     return present.listing(request, page, found, lambda item: present.content(world, item, expand or ()))
 

@@ -85,7 +85,9 @@ def list_contacts(
     mobile: str | None = None,
     company_id: str | None = None,
 ) -> Any:
-    """List the customers who contact support, or look one up by email or phone. It leaves out their other_emails."""
+    """List the customers who contact support, or look one up by email or phone. It leaves out their other_emails.
+    Deleted contacts are left out, but can be read by id.
+    """
     wanted = {"email": email, "phone": phone, "mobile": mobile, "company_id": company_id, "deleted": False}
     found = page.of(world.all(Contact, **{name: value for name, value in wanted.items() if value is not None}))
     return present.ENVELOPE.many("contacts", [present.brief_contact(contact) for contact in found.items], found)
@@ -129,14 +131,18 @@ def merge_contacts(world: World, body: ContactMerge) -> None:
 
 @api.get("/contacts/autocomplete", query={"term": "a"})
 def find_contacts_by_name(world: World, term: Text) -> list[Json]:
-    """Find support contacts by the start of any word in their name."""
+    """Find support contacts by the start of any word in their name.
+    Deleted contacts are left out, but can be read by id.
+    """
     found = [contact for contact in world.all(Contact) if f" {term}".lower() in f" {contact.name}".lower()]
     return [{"id": int(contact.id), "name": contact.name} for contact in found if not contact.deleted]
 
 
 @api.get("/search/contacts", query={"query": "\"created_at:>'2020-01-01'\""}, paging=SEARCH_PAGING)
 def search_contacts(world: World, page: Page, query: Query) -> Json:
-    """Find support contacts by email, phone, company_id, tag, dates or custom fields."""
+    """Find support contacts by email, phone, company_id, tag, dates or custom fields.
+    Deleted contacts are left out, but can be read by id.
+    """
     found = page.of(search(world, Contact, query))
     return {"total": found.total, "results": [present.brief_contact(contact) for contact in found.items]}
 

@@ -78,7 +78,9 @@ def list_tickets(
     order_type: Literal["asc", "desc"] = "desc",
     include: Csv[Literal["description", "requester", "company"]] | None = None,
 ) -> Any:
-    """List support tickets. Without updated_since, only those created in the past 30 days."""
+    """List support tickets. Without updated_since, only those created in the past 30 days.
+    Deleted ones show only with filter=deleted.
+    """
     mine = (None, rules.me(world).id)
 
     def is_wanted(ticket: Ticket) -> bool:
@@ -100,7 +102,9 @@ def list_tickets(
 
 @api.get("/search/tickets", query={"query": '"status:>2"'}, paging=SEARCH_PAGING)
 def search_tickets(world: World, page: Page, query: Query) -> Json:
-    """Find support tickets of any age by status, priority, agent_id, group_id, tag, type, dates or custom fields."""
+    """Find support tickets of any age by status, priority, agent_id, group_id, tag, type, dates or custom fields.
+    Deleted ones are left out: the ticket list shows them with filter=deleted.
+    """
     found = page.of(search(world, Ticket, query))
     return {"total": found.total, "results": [present.ticket(world, ticket) for ticket in found.items]}
 

@@ -143,7 +143,9 @@ macros.delete("Delete a macro.")
 
 @api.get("/macros")
 def list_macros(world: World, page: Page, search: str = "", archived: bool = False) -> Any:
-    """List the macros (canned responses) with their text and actions. To use one, do what its actions say."""
+    """List the macros (canned responses) with their text and actions. To use one, do what its actions say.
+    Archived ones show only with archived=true.
+    """
     found = [
         each for each in world.all(Macro, archived=archived) if search.lower() in f"{each.name} {each.text}".lower()
     ]

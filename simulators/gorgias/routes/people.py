@@ -157,7 +157,10 @@ def _deactivate(world: World, user: User) -> None:
 
 
 users = Resource(api, present.ENVELOPE, User, "/users/{user_id}", present.user)
-users.listing("List the support agents (users) that tickets can be assigned to.", {"email": str})
+users.listing(
+    "List the support agents (users) that tickets can be assigned to. Deactivated ones can only be read by id.",
+    {"email": str},
+)
 users.create(
     "Add a colleague to the help desk as a user.",
     NewUser,

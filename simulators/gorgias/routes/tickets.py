@@ -122,7 +122,9 @@ def list_tickets(
 
 @api.post("/tickets/search", reads=True, example={"search": "", "filters": 'eq(ticket.status, "open")'})
 def search_tickets(world: World, page: Page, body: Search, order_by: ByTime = "created_datetime:desc") -> Json:
-    """Find support tickets by words, such as an order number, or by status, tags, assignee, channel and dates."""
+    """Find support tickets by words, such as an order number, or by status, tags, assignee, channel and dates.
+    Trash is left out, and so is spam unless filters names ticket.spam: the ticket list has both.
+    """
     return _listed(world, page, matching(world, world.all(Ticket), body.filters, body.search), order_by)
 
 
@@ -132,7 +134,9 @@ views.listing("List the views, which are the saved queues of support tickets.")
 
 @api.get("/views/{view_id}/items")
 def list_view_tickets(world: World, page: Page, view_id: str) -> Json:
-    """List the support tickets in a view (queue)."""
+    """List the support tickets in a view (queue).
+    Trash is left out, and so is spam unless the view filters on it: the ticket list has both.
+    """
     return _listed(world, page, matching(world, world.all(Ticket), world.require(View, view_id).filters))
 
 

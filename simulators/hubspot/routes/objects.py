@@ -81,7 +81,8 @@ def _check_distinct(inputs: list[IdentifiedChanges]) -> None:
 
 @api.get(
     "/objects/{object_type}",
-    description=f"List all CRM records of one type, oldest first: {TYPES}. Name the properties that you need.",
+    description=f"List all CRM records of one type, oldest first: {TYPES}. Name the properties that you need. "
+    "Archived (deleted) ones show only with archived=true.",
 )
 def list_records(
     world: World,
@@ -99,7 +100,8 @@ def list_records(
 
 @api.post(
     "/objects/{object_type}/search",
-    description=f"Search CRM records of one type by property, association or free text: {TYPES}.",
+    description=f"Search CRM records of one type by property, association or free text: {TYPES}. "
+    "Archived (deleted) ones show only in the list, with archived=true.",
     example={"query": "plan", "properties": ["name", "price"]},
     using={"object_type": "product_type"},
     reads=True,

@@ -67,7 +67,9 @@ def _custom(world: World, kind: schema.Kind, name: str) -> Property:
 
 @api.get("/properties/{object_type}")
 def list_properties(world: World, object_type: str, archived: bool = False) -> Json:
-    """List an object type's properties (fields), custom ones included, with their internal names and options."""
+    """List an object type's properties (fields), custom ones included, with their internal names and options.
+    Archived ones show only with archived=true.
+    """
     kind = schema.kind_named(object_type)
     if archived:
         return {"results": [present.custom(found) for found in world.all(Property, object=kind.plural, archived=True)]}

@@ -24,7 +24,8 @@ class Documented:
             "/search",
             objects.search_records,
             name=f"search_{self.kind.plural}",
-            description=f"{purpose} With no filters it lists them all. Name the properties that you need.",
+            description=f"{purpose} With no filters it lists them all. Name the properties that you need. "
+            "Archived (deleted) ones show only in the list, with archived=true.",
             example={"filterGroups": [{"filters": [filter]}], "properties": properties},
             reads=True,
             paging=objects.SEARCH_PAGING,

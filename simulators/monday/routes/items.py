@@ -24,7 +24,8 @@ def items_page(
 
     query_params takes rules, operator (and, or) and order_by. A rule's operator is any_of (the default; label indexes
     for a status, "person-ID" for people), not_any_of, contains_text, is_empty, greater_than, lower_than or between.
-    A rule may name the columns "name" and "group". Continue with next_items_page.
+    A rule may name the columns "name" and "group". Continue with next_items_page. Archived items are left out: the
+    items query reads them by id.
     """
     if cursor is not None and query_params is not None:
         raise ApiError("Give query_params for the first page and a cursor for later ones, not both.")
@@ -49,7 +50,9 @@ def next_items_page(world: World, cursor: str, limit: int) -> Json:
 def items_page_by_column_values(
     world: World, board_id: str, limit: int, columns: list[Json] | None = None, cursor: str | None = None
 ) -> Json:
-    """Find a board's items by the exact text of their name, status or other columns. Every column must match."""
+    """Find a board's items by the exact text of their name, status or other columns. Every column must match.
+    Archived items are left out: the items query reads them by id.
+    """
     if (cursor is None) == (columns is None):
         raise ApiError("Give either columns or a cursor.")
     if cursor is not None:

@@ -142,7 +142,9 @@ def query_database(
     body: Question,
     filter_properties: Csv[str] | None = None,
 ) -> Json:
-    """List or filter a database's rows with Notion-Version: 2022-06-28. Newer versions query a data source instead."""
+    """List or filter a database's rows with Notion-Version: 2022-06-28. Newer versions query a data source instead.
+    Rows in the trash show only with in_trash: true.
+    """
     if not is_legacy(request, by_default=True):
         raise ApiError(f"Invalid request URL. Since {VERSION}, query /v1/data_sources/ID/query.", reason="no_route")
     return body.answer(world, page, schema.only_source(world, database_id), filter_properties, legacy=True)
@@ -191,6 +193,7 @@ def query_data_source(
 ) -> Json:
     """List, filter and sort the rows (records, entries, pages) of a database. Without sorts, the newest come first.
 
-    It takes a data source's id, which search gives, and not the database's.
+    It takes a data source's id, which search gives, and not the database's. Rows in the trash show only with in_trash:
+    true.
     """
     return body.answer(world, page, workspace.find(world, DataSource, data_source_id), filter_properties, legacy=False)

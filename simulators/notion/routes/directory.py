@@ -29,7 +29,8 @@ class Search(Body):
 def search(world: World, request: Request, page: core.Page, body: Search) -> Json:
     """Find wiki pages, policies, documents and databases by words in their title. It does not search their text.
 
-    Databases come as data sources, and their rows as pages. The most recently edited come first.
+    Databases come as data sources, and their rows as pages. The most recently edited come first. The trash is left out:
+    a data source's query shows its trashed rows with in_trash: true.
     """
     wanted = body.filter.value if body.filter else None
     legacy = is_legacy(request, by_default=wanted == "database")

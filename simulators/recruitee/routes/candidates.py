@@ -126,6 +126,7 @@ def search_candidates(
     intern"} for the profile, not notes; {"field":"created_at","gte":unix}; {"field":"average_score","gte":75};
     {"field":"status","in":["qualified"]}; {"field":"disqualify_reasons","has_one_of":[name]};
     {"filter":"jobs"|"stages"|"tags"|"sources","id":{"in"|"not_in":[ids]}}. Stages also go by name, and jobs by status.
+    Deleted profiles are left out: the candidate list shows them with deleted=true.
     """
     found = page.of(search(world, filters_json or [], sort_by))
     return {"hits": [present.hit(world, candidate) for candidate in found.items], "total": found.total}
@@ -133,7 +134,9 @@ def search_candidates(
 
 @api.get("/search/new/quick", query={"query": "mail.example", "limit": 5})
 def quick_search(world: World, query: Text, limit: Annotated[int, doc(ge=1, le=100)] = 20) -> Json:
-    """Look up a candidate by part of their name, email address or phone number, or a job by its title."""
+    """Look up a candidate by part of their name, email address or phone number, or a job by its title.
+    Deleted profiles are left out: the candidate list shows them with deleted=true.
+    """
     text = query.lower()
     candidates = [
         present.hit(world, candidate)

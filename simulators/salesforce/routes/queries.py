@@ -44,7 +44,8 @@ def query(world: World, request: Request, q: Annotated[str, doc("A SOQL statemen
     campaigns and their members, contracts, products, assets, tasks, events, notes, users, queues (Group) and custom
     objects. Supports IN, LIKE, Parent.Field, child subqueries, GROUP BY, aggregates and dates such as LAST_N_DAYS:30.
     Dates take no quotes. FIELDS(ALL) with LIMIT 200 or less shows every field, custom ones (Name__c) included. Long
-    text such as Description cannot be filtered. If done is false, GET nextRecordsUrl."""
+    text such as Description cannot be filtered. If done is false, GET nextRecordsUrl. Records in the recycle bin show
+    only in queryAll."""
     return _batch(world, q, 0, _batch_size(request), deleted=False)
 
 

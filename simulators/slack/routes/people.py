@@ -125,7 +125,9 @@ def list_user_groups(
     include_disabled: bool = False,
     include_count: Annotated[bool, doc("Counts are always given")] = True,
 ) -> Json:
-    """List the user groups: teams and rotas that can be mentioned by one @handle."""
+    """List the user groups: teams and rotas that can be mentioned by one @handle.
+    Disabled ones are left out unless include_disabled is true.
+    """
     groups = [group for group in world.all(UserGroup) if include_disabled or not group.gone()]
     return present.ok(usergroups=[present.group(group, with_users=include_users) for group in groups])
 

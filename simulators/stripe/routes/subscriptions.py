@@ -115,7 +115,7 @@ def list_subscriptions(
     current_period_end: Span | None = None,
 ) -> Json:
     """List subscriptions (recurring plans, memberships) with their prices, seats and renewal dates. Cancelled ones
-    need status=all or canceled. expand[]=data.customer adds the customers."""
+    need status=all or canceled, and incomplete_expired ones all or ended. expand[]=data.customer adds the customers."""
 
     def is_wanted(found: Subscription) -> bool:
         has_status = status in ("all", found.status, "ended" if found.status in ENDED else None)

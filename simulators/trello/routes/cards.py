@@ -75,19 +75,24 @@ def assigned_to(world: World, id: str) -> list[Card]:
 card_listing(
     "/boards/{id}/cards",
     "list_board_cards",
-    "List the cards (tasks) on a board. Archived ones need filter=closed or all. Choose fields to keep it short.",
+    "List the cards (tasks) on a board. Archived ones need filter=closed or all. Choose fields to keep it short. "
+    "Open cards in an archived list need filter=open or all.",
     "visible",
     lambda world, id: rules.cards_on(world, rules.find(world, Board, id)),
 )
 card_listing(
     "/lists/{id}/cards",
     "list_list_cards",
-    "List the open cards (tasks) in one list, from top to bottom.",
+    "List the open cards (tasks) in one list, from top to bottom. Archived ones need filter=closed or all.",
     "open",
     lambda world, id: rules.placed(world, Card, world.require(List, id).id),
 )
 card_listing(
-    "/members/{id}/cards", "list_member_cards", "List the open cards assigned to a person.", "visible", assigned_to
+    "/members/{id}/cards",
+    "list_member_cards",
+    "List the open cards assigned to a person. filter=all adds archived ones and those in archived lists.",
+    "visible",
+    assigned_to,
 )
 
 

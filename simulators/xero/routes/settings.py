@@ -143,7 +143,9 @@ def list_tracking_categories(
     order: Order = None,
     include_archived: Annotated[bool, doc(name="includeArchived")] = False,
 ) -> Json:
-    """List the tracking categories, such as department, region or cost centre, with the options that lines can have."""
+    """List the tracking categories, such as department, region or cost centre, with the options that lines can have.
+    Archived categories and options are left out unless includeArchived is true.
+    """
     found = [category for category in world.all(TrackingCategory) if include_archived or category.status == "ACTIVE"]
     reply = categories.search(world, request, found, where, order)
     for shown in reply["TrackingCategories"]:

@@ -30,6 +30,7 @@ def search_everything(
     """Find support tickets, users, organizations or groups by words and keywords: type, status, priority, tags,
     assignee, requester, group, organization, subject, ticket_type, custom_field_ID, created, updated, solved, email.
     Status, priority and dates also take < and >. A minus excludes, none means empty, and a repeated keyword means OR.
+    Deleted and spam tickets show only in /deleted_tickets.
     """
     if request.param("page[size]") or request.param("page[after]"):
         raise ApiError("Search has no cursors: use page and per_page.", field="page")

@@ -196,7 +196,7 @@ def list_tickets(
     include: Sideloads = None,
 ) -> Json:
     """List all support tickets, whatever their status. To filter them, use search. Like every list, it pages by
-    page and per_page, or by page[size] and page[after].
+    page and per_page, or by page[size] and page[after]. Deleted and spam tickets show only in /deleted_tickets.
     """
     key, descending = (sort.lstrip("-"), sort[0] == "-") if sort else (sort_by, sort_order == "desc")
     found = in_order(every(world, Ticket, external_id=external_id), key, descending)

@@ -115,7 +115,7 @@ def list_tickets(
     include: Include = None,
 ) -> Any:
     """List support tickets, without their descriptions or custom fields. Like every list, it gives only 10 unless
-    limit says more, and an empty 204 if there are none.
+    limit says more, and an empty 204 if there are none. Spam is left out: /tickets/search includes it.
     """
     wanted = [
         ticket
