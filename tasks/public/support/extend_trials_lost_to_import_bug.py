@@ -74,8 +74,8 @@ def extend_trials_lost_to_import_bug(
         start = datetime.combine(company.ago(random.randint(36, 50)), time(9), company.zone)
         account = intercom.company(business, on=start, custom_attributes={"bank": bank})
         intercom.contact(business.contact, companies=[account], on=start)
-        customer, ending = stripe.customer(business, on=start), {"cancel_at": start + timedelta(days)} if stops else {}
-        plan = stripe.subscription(customer, price, on=start, trial_end=start + timedelta(days), **ending)
+        customer, end = stripe.customer(business, on=start), start + timedelta(days)
+        plan = stripe.subscription(customer, price, on=start, trial_end=end, cancel_at=end if stops else None)
         trials.append(Trial(business, account, customer, plan, live[bank]))
         return trials[-1]
 
