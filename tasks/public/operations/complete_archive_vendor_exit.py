@@ -60,7 +60,9 @@ def complete_archive_vendor_exit(
     contract = docusign.envelope("Scanning services", *signers, status="completed", text=text, tabs=tabs, on=420)
     for person in company.shuffled([contact, operator, indexer, kept_on]):
         okta.account(person, on=random.randint(200, 400), organization=bureau.name)
-    okta.account(freelancer, on=random.randint(200, 400), secondEmail=f"nights@{bureau.domain}")
+    okta.account(
+        freelancer, on=random.randint(200, 400), organization=bureau.name, secondEmail=f"nights@{bureau.domain}"
+    )
     okta.account(company.person(company.business("Imaging"), "Copier Engineer"), on=90)
     okta.status(contact, "SUSPENDED", on=6)
 
