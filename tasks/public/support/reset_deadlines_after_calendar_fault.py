@@ -29,7 +29,7 @@ to 17:00 in America/New_York. West works 9:00 to 17:00 in America/Los_Angeles. A
 closing time stays on that day. Urgent tickets on Premium run round the clock. Pending does not stop the clock.
 
 Use the priority that the ticket has now. The clock starts when the ticket is raised, and starts afresh at a note in \
-which that day's duty manager raises the priority. Nobody else's change restarts it.
+which the duty manager for the day of the note raises the priority. Nobody else's change restarts it.
 
 An unresolved ticket whose deadline fell before today carries the tag {tag}. Rulings by the Head of Support take \
 precedence over this text.
