@@ -75,7 +75,7 @@ def verify_snow_contractor_visits(
         snow[station, end] = random.randint(*CENTIMETRES[index]) - snow[station, end - DAY]
     final = snow["Reservoir", storms[2]]
     snow["Reservoir", storms[2]] += 10
-    readings = [
+    readings: list[list[Any]] = [
         [day, station, snow[station, day], 2 if (station, day) == ("Airport", thaw) else -random.randint(1, 12)]
         for day in (january + DAY * offset for offset in range(-4, 31))
         for station in STATIONS
