@@ -181,7 +181,7 @@ def notice_periods(api: Api, slip: Slips) -> dict[str, int]:
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     calendar, notice = api.calendar.named("Compliance"), notice_periods(api, slip)
-    owned, known_as, former_plates = [], {}, {}
+    owned, known_as, former_plates = [], dict[str, str](), {}
     for row, comments in api.airtable.discussed("Fleet", "Trucks"):
         known_as |= dict.fromkeys((row["Fleet number"], row["Nickname"], row["Plate"]), row["Fleet number"])
         if row["Status"] == "Active" and (slip.trusts_the_status or "buyer paid" not in str(comments)):
