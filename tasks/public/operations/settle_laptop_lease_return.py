@@ -74,10 +74,12 @@ def settle_laptop_lease_return(
     boss, other_boss = company.hire("Bids Manager"), company.hire("Projects Manager")
     leased: list[Laptop] = []
 
-    def laptop(low: int = 280, high: int = 520, *, manager: Person = other_boss, text: str = "", on: int = 0) -> Laptop:
+    def laptop(
+        low: int = 280, high: int = 520, *, manager: Person = other_boss, text: str = "", on: int = 0, since: int = 990
+    ) -> Laptop:
         holder, tag, serial = company.hire("Consultant", manager=manager), next(tags), next(serials)
         hr.hire(holder, random.randint(1100, 1400))
-        hr.row(holder, issued, customAssetTag=tag, customIssued=company.ago(random.randint(60, 120)), on=50)
+        hr.row(holder, issued, customAssetTag=tag, customIssued=company.ago(since), on=since)
         cells, age = {"Serial": serial, "Holder": holder.name, "Schedule": on or schedule}, random.randint(1000, 1060)
         row = notion.entry(register, tag, cells, f"{HANDOVER} {text}".strip(), by=technician, on=age)
         made = Laptop(row, holder, serial, random.randrange(low, high, 5))
@@ -96,7 +98,7 @@ def settle_laptop_lease_return(
         "named_custodian": laptop(),
         "in_the_team": laptop(manager=boss),
         "left_the_team": laptop(manager=boss),
-        "once_a_leavers": laptop(),
+        "once_a_leavers": laptop(since=140),
         "lost": laptop(),
         "cracked": laptop(280, 370),
         "cracked_and_dented": laptop(430, 510, text="Its case has a deep dent by the hinge, which we are leaving."),
