@@ -112,7 +112,9 @@ def refund_calls_that_never_connected(
 
         zone = random.choice([*ZONES])
         text = COMPLAINT.format(began.astimezone(ZoneInfo(ZONES[zone])), zone)
-        ticket = desk.ticket(owner, "Helpline call", text, tags=["helpline"], on=began + timedelta(minutes=3))
+        ticket = desk.ticket(
+            owner, "Helpline call", text, tags=["helpline"], on=began + timedelta(minutes=3 if leg == "dropped" else 20)
+        )
         if case == "vet_left_a_note":
             desk.reply(ticket, vet, RANG_BACK, private=True, on=began + timedelta(minutes=25))
         if case == "vet_logged_the_time":
