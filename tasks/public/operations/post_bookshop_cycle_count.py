@@ -121,12 +121,12 @@ def post_bookshop_cycle_count(
     repacked = notion.comment(notion.block(procedure, name["repacked"]), controller, remark, on=20)
     for case, book in books.items():
         for loose in (count[case] - 9, 9) if case in ("two_bins", "unconfirmed") else (count[case],):
-            place = f"{random.choice('ABCD')}{len(lines) + 1}"
+            shelf = f"{random.choice('ABCD')}{len(lines) + 1}"
             lines.append(
                 [
                     book.sku,
                     name[case],
-                    place,
+                    shelf,
                     loose,
                     2 * (case in packs),
                     counter.name,
