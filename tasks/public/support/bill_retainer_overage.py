@@ -155,11 +155,12 @@ def bill_retainer_overage(
             )
             for day, hours in left.items()
         }
-        for start, client, hours in totals:
-            for day in (day for day in left if day >= start.date()):
-                left[day] -= (drawn := min(hours, left[day]))
-                hours -= drawn
-            overage[client] += hours
+        for start, client, owed in totals:
+            for expiry in (expiry for expiry in left if expiry >= start.date()):
+                drawn = min(owed, left[expiry])
+                left[expiry] -= drawn
+                owed -= drawn
+            overage[client] += owed
         objectives[case] += [updated(held[day], Hours_Remaining__c=hours) for day, hours in left.items()]
         for client in (client for client in overage if overage[client]):
             customer, rate, _ = clients[client]
