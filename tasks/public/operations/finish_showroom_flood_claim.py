@@ -154,7 +154,9 @@ def finish_showroom_flood_claim(
     pipefy.card(pipe, f"Shop window {earlier}", phase="Settled", on=90, net_amount=940)
     card = pipefy.card(pipe, f"Showroom flood {reference}", by=marta, on=28)
     pipefy.card(pipe, "Van wing mirror", on=8)
-    net = totals["Stock"] + totals["Equipment"] + min(totals["Electronics"], limit) - deductible - sum(advances)
+    net = (
+        totals["Stock"] + totals["Equipment"] + min(totals["Electronics"], Decimal(limit)) - deductible - sum(advances)
+    )
     return Brief(
         requester=company.colleague("Operations Manager"),
         request="Marta left halfway through the showroom flood claim, and the adjuster wants it by Friday. Please "
