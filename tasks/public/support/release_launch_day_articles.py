@@ -94,7 +94,9 @@ def release_launch_day_articles(
         edited = reviewed - 2 if case == "edited_since" else reviewed + random.randint(1, 9)
         draft = intercom.article(title, text, collection="Launch drafts", state="draft", on=edited)
         issue = jira.issue(project, title, fix_versions=[following if case == "next_version" else released], on=50)
-        done = calendar.at(-2, 16, 20) if case == "done_after_the_cut" else random.choice([12, 20, calendar.at(-2, 11)])
+        done: Any = (
+            calendar.at(-2, 16, 20) if case == "done_after_the_cut" else random.choice([12, 20, calendar.at(-2, 11)])
+        )
         jira.move(issue, "Done", by=engineer, on=done)
         if case == "reverted":
             clues.append(jira.comment(issue, engineer, REVERTED, on=calendar.at(-2, 13)))
