@@ -67,7 +67,7 @@ def award_chilled_freight_lanes(
     clues: list[Record] = [drive.doc("Tender rules", text, folder=folder, on=30)]
     codes = [next(numbers) for _ in LANES]
     miles = [least + random.randint(0, 20) for least in company.shuffled([200, 280, 380, 500, 660])]
-    table = [
+    table: list[list[Any]] = [
         [code, town, far, lane[1] * scale] for code, town, far, lane in zip(codes, TOWNS, miles, LANES, strict=True)
     ]
     workbook = sheets.spreadsheet("Lane volumes", 30, folder)
