@@ -197,7 +197,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     closing = find(r"Closing (\w+)", api.drive.read(api.drive.named("closure plan")))
     departments = {department["name"]: department["id"] for department in desk.every("/departments", "data")}
     tickets = {ticket["ticketNumber"]: ticket for ticket in desk.every("/tickets", "data", sortBy="createdTime")}
-    bench, centres = {row["Ticket"]: row for row in api.airtable.rows("Workshops", "Bench")}, []
+    bench = {row["Ticket"]: row for row in api.airtable.rows("Workshops", "Bench")}
+    centres: list[Any] = []
     for centre, comments in api.airtable.discussed("Workshops", "Centres"):
         lost = [] if slip.trusts_the_brands_column else re.findall(r"(\w+) have withdrawn", str(comments))
         centres.append(centre | {"Brands": [brand for brand in centre["Brands"] if brand not in lost]})
