@@ -91,7 +91,8 @@ def catch_goodwill_code_abuse(
         **terms: Any,
     ) -> Code:
         to, text, on = to or company.person(), next(numbers), on or random.randint(3, 26)
-        terms = {"usage_limit": 1, "prerequisite_customer_ids": [account(to).id]} | terms
+        terms.setdefault("usage_limit", 1)
+        terms.setdefault("prerequisite_customer_ids", [account(to).id])
         rule = shopify.rule_of(shopify.discount(text, amount=value, starts=on, used=used, **terms))
         ticket = gorgias.ticket(to, "My order", random.choice(GRIPES), on=on + 1, tags=["orders"])
         apology = APOLOGY.format(value=value, code=text)
@@ -195,7 +196,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             approvals[post["text"]] = float(post["ts"] if slip.ignores_the_time else reply["ts"])
 
     profiles = shop.every("/customers.json", "customers")
-    emails, homes, same = {str(one["id"]): one["email"] for one in profiles}, dict[str, str](), {}
+    emails, homes, same = {str(one["id"]): one["email"] for one in profiles}, dict[str, str](), dict[str, str]()
     for one in profiles:
         for address in one["addresses"][: 1 if slip.default_addresses_only else None]:
             first = homes.setdefault(f"{address['address1']} {address['zip']}", one["email"])
