@@ -186,7 +186,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     gone = [row["employeeId"] for row in statuses if row["employmentStatus"] == "Terminated"]
     moves = [] if slip.skips_the_job_history else hr.get("/employees/all/tables/jobInfo")
     out = hr.get("/time_off/whos_out", start=str(week[0]), end=str(week[-1]))
-    lapsed, barred, busy = [], defaultdict(str), defaultdict(list)
+    lapsed, barred, busy = [], defaultdict[str, str](str), defaultdict[str, list[datetime]](list)
     for name in worked:
         id, email = staff[name]["id"], staff[name]["workEmail"]
         courses = {} if slip.skips_the_training else hr.get(f"/training/record/employee/{id}")
