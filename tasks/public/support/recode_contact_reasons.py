@@ -93,7 +93,8 @@ def recode_contact_reasons(
     def send(name: str = "", *, mispacked: bool = False, count: int = 1, days: int = 0, **fields: Any) -> Parcel:
         buyer, days = company.person(), days or random.randint(18, 19)
         ordered, other = random.sample(goods[name or random.choice(sound)], 2)
-        order = shopify.order(shopify.customer(buyer), (ordered, count), on=days, **{"at": warehouse} | fields)
+        fields.setdefault("at", warehouse)
+        order = shopify.order(shopify.customer(buyer), (ordered, count), on=days, **fields)
         shopify.ship(order, on=days - 3, delivered=9)
         packed[order.id] = ordered, other if mispacked else ordered
         airtable.rows(scans, (order.name, packed[order.id][1].barcode, company.ago(days - 3)), on=days - 3)
