@@ -74,6 +74,7 @@ def publish_new_installer_spotlights(
     random, head, auditor = company.random, company.colleague("Head of Sales"), company.hire("Quality Auditor")
     playbook = drive.doc("Welcoming installers", PLAYBOOK, owner=head, on=300)
     pages = {name: linkedin.page(f"{company.name} {name}", showcase_of=linkedin.main_page) for name in COUNTIES}
+    linkedin.page(f"{company.name} Careers", showcase_of=linkedin.main_page)
     for name in ("trading_name", "welcome_post"):
         hubspot.property(Firm, name)
     columns: dict[str, Any] = {"Homeowner": "text", "Address": "text", "Installer": "text", "Result": ["Pass", "Fail"]}
