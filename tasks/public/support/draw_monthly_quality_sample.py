@@ -142,12 +142,17 @@ def draw_monthly_quality_sample(
         barred = [reviewers[0]] * (ticket.id in touched or agent == moved) + [reviewers[1]] * (agent == begun)
         reviewer = next(one for one in reviewers if room[one] and one not in barred)
         room[reviewer] -= 1
+        no_room = reviewers[0] not in (reviewer, *barred)
         row = created(Row, fields={"Ticket": int(ticket.id), "Agent": agent.name, "Reviewer": reviewer.name})
         if ticket is misdealt:
             old = rows[ticket.id]
             objectives["dealt_again"].append(
                 either(updated(old, fields={"Reviewer": reviewer.name}), [deleted(old), row])
             )
+        elif ticket is fresh[0]:
+            objectives["former_manager"].append(row)
+        elif no_room and "agreed_fewer" not in objectives:
+            objectives["agreed_fewer"].append(row)
         else:
             objectives["extended_probation" if agent == extended else "dealt"].append(row)
     return Brief(
@@ -163,8 +168,8 @@ def draw_monthly_quality_sample(
     traps={
         "skips_personnel_files": "extended_probation",
         "reads_only_comments": "dealt_again",
-        "current_manager_only": "dealt",
-        "skips_inline_comments": "dealt",
+        "current_manager_only": "former_manager",
+        "skips_inline_comments": "agreed_fewer",
         "trusts_the_assignee": "tags",
     },
     variants=["replaces_the_row"],
