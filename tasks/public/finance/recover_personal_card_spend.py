@@ -70,10 +70,20 @@ def recover_personal_card_spend(
     bamboohr.job(moved := random.choice(team), company.today.replace(day=1), manager=next_manager)
     objectives, guardrails = defaultdict[str, list[Assertion]](list), defaultdict[str, list[Assertion]](list)
     owed, allowed, days_used = defaultdict[Person, Decimal](Decimal), list[Assertion](), Counter[tuple[Person, date]]()
+    quotable = list[Decimal]()
+
+    def draw_price(person: Person) -> Decimal:
+        """No charge or total may equal another person's, or telling one of them would give the other's away."""
+        while True:
+            price = company.amount(60, 190)
+            figures = [so_far + charge for so_far in (0, owed.get(person, 0)) for charge in (price, price * 3)]
+            if not any(figure in quotable for figure in figures):
+                quotable.extend(figures)
+                return price
 
     def plant(case: str, person: Person, day: date) -> Purchase:
         """One charge, with whatever decides it. Any personal part is its last line."""
-        merchant, price = company.business("Bistro"), company.amount(60, 190)
+        merchant, price = company.business("Bistro"), draw_price(person)
         lines = [books.line("Meals", price, f"Dinner on {day}")]
         if case.startswith(("companion", "own_ticket", "booked")):
             merchant, flown = company.business("Air"), next_trip if case == "booked_ahead" else day
