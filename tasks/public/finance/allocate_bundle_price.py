@@ -32,7 +32,7 @@ can edit that page, but their changes do not count. Round each share to the cent
 - Support: evenly by day from go-live, counting that day and the month's last. Years run end to end, at 365 days each.
 
 Tasks in a project plan are often ticked early or late, and what counts is when the thing happened. Work out what an
-element has earned by month end from its rounded share, and round that to the cent.
+element has earned by month end from its rounded share, and round that to the cent. Half a cent always rounds up.
 
 # The entries
 Leave sales documents as they are. Post one journal for each element, dated at month end. It takes the element's whole
