@@ -27,8 +27,8 @@ Count people and seats as they stood on the last day of the quarter. A seat is a
 whatever route. Departments are as BambooHR has them, since Okta lags. A contractor's seat goes to the department of the
 person they report to, and contractors are not headcount. A seat held by someone who had already left is IT's.
 
-Round each department's share of each tool to the cent. Then take all of the quarter's cost that IT is left with, tools
-not listed here included, and share that by headcount too, rounding in the same way. Odd cents stay with IT.
+Round each department's share of each tool to the cent, halves up. Then take all of the quarter's cost that IT is left
+with, tools not listed here included, and share that by headcount too, rounding in the same way. Odd cents stay with IT.
 
 Post one journal in Xero, dated at the quarter end, within Software Subscriptions, from IT to each department by the
 Department tracking category. Enter each department's total as its Actual in the Software budget tracker. Tell each head
