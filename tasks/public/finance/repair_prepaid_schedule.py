@@ -27,7 +27,8 @@ terms get changed, and Procurement does not always send us its paperwork.
 Cost is what we were charged, less any money that the supplier has since paid or credited to us. That is never income.
 
 Balance is Cost times the share of the days from Start to End, both included, that come after the quarter end, to the
-nearest cent. When anything changes, work it out afresh in this way. The rest belongs in the row's expense account.
+nearest cent, halves up. When anything changes, work it out afresh in this way. The rest belongs in the row's expense
+account.
 
 Amortisation has been posted just as the schedule stands, whether right or wrong. Put the ledger right with
 one journal entry, dated at the quarter end, and leave posted transactions alone.
