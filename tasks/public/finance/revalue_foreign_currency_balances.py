@@ -26,6 +26,7 @@ other side has agreed to settle at a fixed dollar value. Xero keeps all of these
 # Rates
 Closing rates are in Treasury's Exchange rates sheet. Only the Treasurer can correct one, and does not always retype it.
 Convert each item at the closing rate and at its own rate in Xero, round both to the cent, and take the difference.
+Half a cent rounds up, whether we owe the item or are owed it.
 
 # Posting
 Post one journal a currency, dated at month end, with the currency's code in the narration. Customers' items go to
