@@ -32,7 +32,8 @@ We send a scanner ahead of getting the dead one back only if all of these hold.
 
 1. Salesforce has its serial under an account whose own support contract is running. Nobody updates Salesforce after an
 exchange, so a unit that we sent takes the cover of the one that it replaced.
-2. If it came by exchange, the unit that it replaced has been booked back in, which we write up in Freshdesk.
+2. If it came by exchange, the unit that it replaced has been booked back in. Whoever takes it in records that
+somewhere on its Freshdesk ticket.
 3. We have not been told of any accidental damage to it, such as crushing or soaking. A power surge does not count.
 4. A replacement for it has not already been sent.
 
