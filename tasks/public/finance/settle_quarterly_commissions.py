@@ -42,8 +42,8 @@ at the quarter's end. It belongs to whoever owned it on the day it closed, thoug
 If it is shared, each rep counts their share.
 
 Take each rep's deals in order of payment. They earn 8% up to a quota of ${quota:,}, and 12% on every dollar beyond it.
-Round each rep's commission on a deal to the cent. The quota is halved in the quarter in which someone becomes a
-Territory Rep. Anything else that the Head of Sales has granted a rep in writing overrides these figures.
+Round each rep's commission on a deal to the cent, halves up. The quota is halved in the quarter in which someone
+becomes a Territory Rep. Anything else that the Head of Sales has granted a rep in writing overrides these figures.
 
 Put each deal's whole commission in its Commission field. If a deal that earned in an earlier quarter was refunded in
 full in this one, take its commission back and set the field to zero. That does not affect quotas.
