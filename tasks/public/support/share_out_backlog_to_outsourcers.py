@@ -78,9 +78,9 @@ def share_out_backlog_to_outsourcers(
         text, values = random.choice(ISSUES[tongue]), {language.id: tongue.lower()}
         return zendesk.ticket(who, text.rstrip("."), text, on=age, group=ours, custom_fields=values, **fields)
 
-    def streamer(email: str, type: str = "Partner") -> None:
-        channel = salesforce.account(f"{company.person().last}Plays", type=type, description="Streamer", on=300)
-        salesforce.contact(company.person().but(email=email), channel, on=300)
+    def streamer(who: Person, type: str = "Partner") -> None:
+        channel = salesforce.account(f"{who.last}Plays", type=type, description="Streamer", on=300)
+        salesforce.contact(who, channel, on=300)
 
     used = {lisbon: random.randint(2, 3), manila: random.randint(2, 3)}
     for partner, count in used.items():
@@ -121,11 +121,10 @@ def share_out_backlog_to_outsourcers(
         **{case: player() for case in ("minor_copied", "identity_document", "handed_back")},
     }
     former_streamer, emigrant = player(), player()
-    streamer(former_streamer.email, "Other")
-    for email in company.shuffled(
-        [kept["streamer"].email, stage_address, *(company.person().email for _ in range(12))]
-    ):
-        streamer(email)
+    streamer(former_streamer, "Other")
+    on_stage = company.person().but(email=stage_address)
+    for who in company.shuffled([kept["streamer"], on_stage, *(company.person() for _ in range(12))]):
+        streamer(who)
     english = [
         former_streamer,
         player(days_old=6600),
