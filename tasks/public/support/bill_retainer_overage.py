@@ -28,8 +28,9 @@ ticket's Freshdesk time entries non-billable.
 make no difference. For each ticket and local day, total the ordinary time and the out-of-hours time separately, and \
 round each total up to a quarter of an hour. Then multiply the out-of-hours one by 1.5.
 4. Draw those totals, in the order in which their work began, from the client's Hours Blocks. Use the block that \
-expires first among those that had not expired on the day, then the next. A parent's blocks are shared by its \
-subsidiaries. Update Hours Remaining, unrounded. Hours that expired unused stay on their block.
+expires first among those still good on the day, then the next. A block is good up to and including the day on which \
+it expires. A parent's blocks are shared by its subsidiaries. Update Hours Remaining, unrounded. Hours that expired \
+unused stay on their block.
 5. What no block covers is overage. Raise one QuickBooks invoice for each client that has any, at its overage rate, \
 with the item Support hours and no tax, dated the last day of the month. Finance sends them out.
 """
