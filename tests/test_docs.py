@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 from automationbench.authoring.proofs import PROOFS
-from scripts import generate_schemas
+from scripts import generate_catalogue, generate_schemas
 
 ROOT = Path(__file__).parent.parent
 
@@ -19,6 +19,10 @@ def test_the_python_example_runs():
 
 def test_the_coverage_page_is_current():
     assert page("docs/apps.md") == generate_schemas.coverage(), "run: python scripts/generate_schemas.py"
+
+
+def test_the_catalogue_is_current():
+    assert page("docs/catalogue.md") == generate_catalogue.catalogue(), "run: python scripts/generate_catalogue.py"
 
 
 def test_the_guide_lists_every_proof():

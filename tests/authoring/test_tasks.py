@@ -8,7 +8,7 @@ import pytest
 import automationbench as ab
 from automationbench.authoring.proofs import prove_task
 from automationbench.library import Library
-from scripts import lock_digests
+from scripts import generate_catalogue, lock_digests
 
 LIBRARY = Library.at(None)
 LOCKED = lock_digests.locked()
@@ -76,3 +76,9 @@ def test_every_app_has_three_simple_tasks_that_write_to_it():
         written.update({change.app for change in episode.changes() if change.role == "graded"})
     assert len(written) == 47
     assert min(written.values()) >= 3
+
+
+@pytest.mark.parametrize("domain", ["finance", "sales", "support", "operations"])
+def test_a_complete_domain_has_its_mix_of_sizes_and_five_declines(domain):
+    mix = generate_catalogue.mix(ab.list_tasks(domain))
+    assert [mix[tag] for tag in ("deep", "batch", "long", "decline")] == [30, 55, 15, 5]
