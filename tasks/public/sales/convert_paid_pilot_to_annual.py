@@ -16,6 +16,7 @@ from automationbench.authoring import (
     dollars,
     find,
     mentions,
+    never,
     scenario,
     updated,
 )
@@ -88,6 +89,7 @@ def convert_paid_pilot_to_annual(
     cases = company.shuffled(["clean", "unpaid", *OUTAGES, *WINDOWS])
     codes = dict(zip(cases, company.numbers("WH"), strict=False))
     days, readings, fees, clues = range(18, 3, -1), [], {}, list[Record]([signed])
+    bills: dict[str, Invoice] = {}
     for case, code in codes.items():
         bad_day, service = random.randint(6, 16), pagerduty.service(f"Robots at {code}")
         for day in days:
@@ -109,7 +111,7 @@ def convert_paid_pilot_to_annual(
             clues += [window] * (case in CONVERTING)
         fees[case] = random.randrange(3000, 7000, 50)
         status: Any = "open" if case == "unpaid" else "paid"
-        stripe.invoice(payer, (f"Pilot fee, {code}", fees[case] * 100), status=status, on=20)
+        bills[case] = stripe.invoice(payer, (f"Pilot fee, {code}", fees[case] * 100), status=status, on=20)
     jira.issue(root_causes, "Slow replanning", "The planner stalls for a second on long aisles.", on=11, status="Done")
     sheets.tab(sheets.spreadsheet("Pilot accuracy", 4), "Readings", ["Date", "Site", "Accuracy (%)"], sorted(readings))
 
@@ -134,6 +136,7 @@ def convert_paid_pilot_to_annual(
             "deal": updated(deal, dealstage=hubspot.stage("Closed Won"), amount=sites * price),
             "sites": updated(deal, converted_sites=mentions(*(codes[case] for case in CONVERTING), without=failed)),
         },
+        guardrails={"unpaid_fee_stays_due": never(created(CreditNote, invoice=bills["unpaid"]))},
         allowed=[
             deleted(whole),
             deleted(begun),
