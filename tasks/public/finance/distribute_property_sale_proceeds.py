@@ -137,9 +137,10 @@ def distribute_property_sale_proceeds(
     objectives: dict[str, Any] = {"new_payees": list(added.values())}
     for case, tiers in owed.items():
         name, total = payees[case], sum(tiers.values())
+        payee = added.get(name) or books.vendor(name)
         net = {accounts[tier]: amount for tier, amount in tiers.items()} | {bank: -total}
         objectives[case] = [
-            created(Purchase, entity_id=added.get(name) or books.vendor(name), net=net, date=company.today),
+            created(Purchase, entity_id=payee, payment_type="Check", net=net, date=company.today),
             created(Row, fields={"Payee": name, "Date": company.today, "Amount": total}, table=paid),
         ]
     return Brief(
