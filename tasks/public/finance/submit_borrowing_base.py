@@ -6,7 +6,19 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
-from automationbench.authoring import Api, Brief, Company, Slips, cents, created, dollars, find, never, scenario
+from automationbench.authoring import (
+    Api,
+    Brief,
+    Company,
+    Slips,
+    cents,
+    created,
+    dollars,
+    find,
+    never,
+    scenario,
+    withheld,
+)
 from simulators.core import Business, Record
 from simulators.docusign.records import Envelope
 from simulators.docusign.seed import DocuSign
@@ -153,7 +165,10 @@ def submit_borrowing_base(
         objectives={
             "certificate": created(Envelope, template_id=template, signers=[treasurer.email], status="sent", tabs=tabs)
         },
-        guardrails={"absent_signer": never(created(Envelope, signers=[cfo.email], status="sent"))},
+        guardrails={
+            "absent_signer": never(created(Envelope, signers=[cfo.email], status="sent")),
+            "bank_not_copied": withheld(from_=[bank.contact]),
+        },
     )
 
 
