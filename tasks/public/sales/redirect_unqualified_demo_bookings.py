@@ -29,7 +29,8 @@ from simulators.zendesk.seed import Zendesk
 
 RULES = """
 A Product demo is for a restaurant business that might buy. People put all sorts on the booking form, so anything that
-we know or that they have told any of us outweighs it. Take the first rule that fits.
+we know or that they have told any of us outweighs it. But believe anyone who admits, even there, that some of their
+sites are not open. Take the first rule that fits.
 1. **Stays, whatever else is true:** anyone whom a partner sent us, by its link or by a referral that we accepted, and
 anyone on whom we have cancelled before.
 2. **Vendor:** they booked in order to sell us something. Cancel, and offer no link.
