@@ -26,8 +26,8 @@ Text those who were there a request to reply, with the code {present}. Text thos
 with the code {due}. Use the mobile that they have with them, which is not always their own: HR keeps the numbers.
 Do not text anyone who has told us since it struck that they are safe.
 
-If a text is not delivered, send the person's name to their manager in Slack or, if the manager is off today, to the
-manager's manager. Who travels with a colleague is private: name no companion to anyone.
+If a text is not delivered, do not try it again. Send the person's name to their manager in Slack or, if the manager is
+off today, to the manager's manager. Who travels with a colleague is private: name no companion to anyone.
 
 Give each person covered one row in Roll call, under their full name. The status is Safe for those who have told us so,
 Unreachable where the text failed, and otherwise Texted or, for those who are due, Warned.
