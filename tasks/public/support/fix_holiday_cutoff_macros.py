@@ -104,7 +104,8 @@ def fix_holiday_cutoff_macros(
         stock, engraving = (f"{day:%B} {day.day}" for day in old)
         text = opening + MACRO.format(region=region, stock=stock, engraved=engraving)
         macro = gorgias.macro(name or f"Christmas: {region}", text, on=random.randint(360, 380), **state)
-        return macro, updated(macro, text=mentions(*new, without=old), **dict.fromkeys(state, False))
+        kept = [opening.rstrip(". ")] if opening else []
+        return macro, updated(macro, text=mentions(*new, *kept, without=old), **dict.fromkeys(state, False))
 
     gorgias.macro("Ring sizing", "We resize any ring once for free.", on=700)
     macros = {
