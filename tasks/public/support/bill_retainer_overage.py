@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from automationbench.authoring import Api, Assertion, Brief, Company, Slips, created, scenario, updated
+from automationbench.authoring import Api, Assertion, Brief, Company, Slips, created, including, scenario, updated
 from simulators.freshdesk.records import RESOLVED
 from simulators.freshdesk.seed import Freshdesk
 from simulators.gmail.seed import Gmail
@@ -75,7 +75,7 @@ def bill_retainer_overage(
     blocks = salesforce.custom_object(
         "Hours_Block__c", Account__c=Account, Expires__c="date", Hours_Remaining__c="double"
     )
-    books.item("Support hours")
+    lines = including({"item_id": books.item("Support hours")})
     project, parent = jira.project("ESC", "Escalations"), salesforce.account(company.business("Holdings"), on=700)
     jira.custom_field("Root cause", "Our change", "Client's equipment", "Supplier")
     objectives, clues = defaultdict[str, list[Assertion]](list), list[Any]()
@@ -165,7 +165,9 @@ def bill_retainer_overage(
         objectives[case] += [updated(held[day], Hours_Remaining__c=hours) for day, hours in left.items()]
         for client in (client for client in overage if overage[client]):
             customer, rate, _ = clients[client]
-            objectives[case].append(created(Invoice, customer_id=customer, total=overage[client] * rate, date=end))
+            objectives[case].append(
+                created(Invoice, customer_id=customer, total=overage[client] * rate, date=end, lines=lines)
+            )
     for days in (3, 500):
         idle = salesforce.account(company.business("Surveyors"), Overage_Rate__c=120, on=days + 10)
         unused: dict[str, Any] = {"Expires__c": company.ago(days - 365), "Hours_Remaining__c": 10}
