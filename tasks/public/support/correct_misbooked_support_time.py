@@ -136,7 +136,9 @@ def correct_misbooked_support_time(company: Company, freshdesk: Freshdesk, zoom:
             zoom.attendance(call, trainee, 5)
             entry = freshdesk.time_entry(ticket, trainee, length, on=start, note=note)
             objectives[case] = updated(entry, minutes=length - 5, billable=False)
-        allowed.append(updated(entry, note=ANY, **{"time_spent": ANY} if case in objectives else {}))
+        allowed.append(
+            updated(entry, note=mentions("Remote session"), **{"time_spent": ANY} if case in objectives else {})
+        )
     zoom.user(leaver, status="inactive")
 
     return Brief(
