@@ -125,7 +125,7 @@ def release_abandoned_recurring_rooms(
     for case, series in lost.items():
         objectives[case] += [updated(one, rooms=[]) for one in (series, strays.get(case)) if one]
         if case != "organiser_left":
-            rivals = [one.summary for one in kept.values()]
+            rivals = [one.summary for one in (*kept.values(), *lost.values()) if one is not series]
             objectives[case].append(told(hosts[series.id], series.summary, without=rivals, via=[Message]))
     return Brief(
         requester=lead,
