@@ -169,7 +169,7 @@ def consolidate_acquired_mailbox(
         else:
             routing = {"mailbox_id": box, "status": status, "assignee_id": owner, "fields": {id_field[box.id]: chat.id}}
             home = created(Conversation, subject=title, customer_id=customer, **routing)
-            objectives[case].append(home)
+            objectives[case] += [home, created(Thread, conversation_id=home, body=mentions("somebody take a look"))]
         homes.append(home)
         if bug:
             objectives["notes"].append(created(Thread, conversation_id=home, type="note", body=mentions(bug)))
