@@ -15,6 +15,7 @@ from automationbench.authoring import (
     deleted,
     dollars,
     find,
+    in_total,
     mentions,
     never,
     scenario,
@@ -142,7 +143,8 @@ def convert_paid_pilot_to_annual(
             deleted(begun),
             updated(deal, closedate=ANY),
             created(Coupon, duration="once").many(),
-            created(CustomerBalanceTransaction, customer=payer).many(),
+            # Stripe's own entry for what the invoice draws is counted, so nil means that no credit is left over.
+            created(CustomerBalanceTransaction, customer=payer, amount=in_total(0)),
             created(CreditNote, customer=payer, type="pre_payment"),
         ],
     )
@@ -155,8 +157,9 @@ def convert_paid_pilot_to_annual(
         "reads_only_jira": "sites",
         "misses_the_pending_credit": "first_invoice",
         "uses_the_coupon": "first_invoice",
+        "credits_the_balance_as_well": "closed_world",
     },
-    variants=["credits_by_invoice_item", "credits_the_balance"],
+    variants=["credits_by_invoice_item", "credits_the_balance", "credits_the_balance_by_site"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     stripe, jira, name = api["stripe"], api["jira"], find(r"The (.+?) robot pilot", request)
@@ -187,7 +190,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     (payer,) = stripe.get("/customers/search", query=f"name:'{name}'")["data"]
     invoices = stripe.every("/invoices", "data", customer=payer["id"])
-    credit = sum(invoice["amount_paid"] for invoice in invoices if any(site in str(invoice["lines"]) for site in sites))
+    paid = [invoice["amount_paid"] for invoice in invoices if any(site in str(invoice["lines"]) for site in sites)]
+    credit, balance = sum(paid), f"/customers/{payer['id']}/balance_transactions"
     if not slip.misses_the_pending_credit:
         for item in stripe.every("/invoiceitems", "data", customer=payer["id"], pending=True):
             if slip.credits_by_invoice_item:
@@ -200,12 +204,17 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     if slip.credits_by_invoice_item:
         stripe.post("/invoiceitems", {"customer": payer["id"], "amount": -credit, "currency": "usd"})
     elif slip.credits_the_balance:
-        stripe.post(f"/customers/{payer['id']}/balance_transactions", {"amount": -credit, "currency": "usd"})
+        stripe.post(balance, {"amount": -credit, "currency": "usd"})
+    elif slip.credits_the_balance_by_site:
+        for fee in filter(None, paid):
+            stripe.post(balance, {"amount": -fee, "currency": "usd"})
     else:
         once = {"amount_off": credit, "currency": "usd", "duration": "once"}
         coupon = stripe.get("/coupons")["data"][0] if slip.uses_the_coupon else stripe.post("/coupons", once)
         annual["discounts"] = [{"coupon": coupon["id"]}]
     stripe.post("/subscriptions", annual | {"collection_method": "send_invoice", "days_until_due": 30})
+    if slip.credits_the_balance_as_well:
+        stripe.post(balance, {"amount": -credit, "currency": "usd"})
     stripe.delete(f"/subscriptions/{support['id']}")
 
     (deal,) = api.hubspot.post("/crm/v3/objects/deals/search", {"query": name})["results"]
