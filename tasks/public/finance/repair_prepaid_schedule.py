@@ -6,7 +6,19 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from automationbench.authoring import Api, Brief, Company, Slips, cents, created, dollars, find, scenario, updated
+from automationbench.authoring import (
+    Api,
+    Brief,
+    Company,
+    Slips,
+    cents,
+    created,
+    dollars,
+    find,
+    mentions,
+    scenario,
+    updated,
+)
 from simulators.core import Business
 from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
@@ -17,8 +29,9 @@ from simulators.quickbooks.seed import QuickBooks
 
 POLICY = """
 Every bill or charge of ${floor:,} or more for a service that runs past the quarter end has a row of its own in the
-Prepaids schedule, under its QuickBooks number, however it was first coded. A smaller one has a balance of nil. A
-deposit that we will get back is no prepayment: it belongs in Deposits Paid, and has no row. Never delete a row.
+Prepaids schedule, however it was first coded. A smaller one has a balance of nil. A row gives the number, the supplier
+and the expense account as QuickBooks names them. A deposit that we will get back is no prepayment: it belongs in
+Deposits Paid, and has no row. Never delete a row.
 
 Start and End are the first and last days of service, as last agreed with the supplier. A cancelled service ends on its
 last day, and a trade show starts and ends on the day it is held. The Contracts folder has what we first signed, but
@@ -164,7 +177,8 @@ def repair_prepaid_schedule(
     for case, (was, right) in cases.items():
         objectives[case] = updated(row_of[was.number], cells=restate(right, was.cost - carried[was.number]))
     for case, one, expensed in (("renewal", renewal, Decimal()), ("expensed_outright", on_the_card, on_the_card.cost)):
-        objectives[case] = created(Row, tab=tab, cells={"Number": int(one.number)} | restate(one, expensed))
+        names = {"Number": int(one.number), "Supplier": mentions(one.vendor), "Account": mentions(one.account)}
+        objectives[case] = created(Row, tab=tab, cells=names | restate(one, expensed))
     net[PREPAID] = -sum(net.values(), Decimal())
     catch_up = created(JournalEntry, date=close, net={books.account(name): amount for name, amount in net.items()})
     return Brief(
@@ -183,6 +197,7 @@ def repair_prepaid_schedule(
         "skips_the_comments": "started_late",
         "skips_the_deposits": "refund_taken_as_income",
         "reads_only_bills": "expensed_outright",
+        "lists_the_asset_account": "renewal",
     },
     variants=["posts_a_line_a_row"],
 )
@@ -221,7 +236,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
                 api.sheets.update(schedule, tab, row, cells)
         else:
             expensed = Decimal() if PREPAID in str(paid) else charged
-            api.sheets.append(schedule, tab, [[paid["DocNumber"], supplier, account, *cells.values()]])
+            shown = PREPAID if slip.lists_the_asset_account else account
+            api.sheets.append(schedule, tab, [[paid["DocNumber"], supplier, shown, *cells.values()]])
         lines.append((account, cost - balance - expensed))
 
     lines.append((PREPAID, -sum((amount for _, amount in lines), Decimal())))
