@@ -18,6 +18,7 @@ from automationbench.authoring import (
     deleted,
     either,
     find,
+    mentions,
     never,
     scenario,
     told,
@@ -45,8 +46,9 @@ calendar days of that spell.
 once its notice is signed. The Equity base has not always kept up, and its rows are never restated for a split.
 
 To process an exercise, see that Exercises has one Pending Payment row for each grant that they can buy from, with
-the shares and their whole cost. Leave the Grants table alone. Then send one Exercise notice from DocuSign for the
-totals, with the holder as its only signer. A leaver's goes to their personal address.
+the shares and their whole cost. Leave the Grants table alone. Then send one Exercise notice from DocuSign, with the
+holder as its only signer. Its fields give the numbers of those grants and of no others, and the totals. A leaver's goes
+to their personal address.
 """
 SPLIT = (
     "Resolved on {}: each share is split in two. Options made before today double in number and halve in price. "
@@ -155,7 +157,8 @@ def process_leaver_option_exercise(
         case: created(Row, fields={"Grant": [rows[case]], **figures[case], "Status": "Pending Payment"})
         for case in shares
     }
-    totals = {"Total shares": sum(shares.values()), "Total cost": sum(costs.values())}
+    listed = mentions(*(number[case] for case in shares), without=[number[lapsed], number[unvested]])
+    filled = {"Grant numbers": listed, "Total shares": sum(shares.values()), "Total cost": sum(costs.values())}
     return Brief(
         requester=company.colleague("CFO"),
         request=f"{leaver.name}, who left Engineering two months ago, has written to you to exercise everything "
@@ -166,7 +169,7 @@ def process_leaver_option_exercise(
         objectives={
             **pending,
             third: either(updated(started, fields=figures[third]), [deleted(started), pending[third]]),
-            "notice": created(Envelope, template_id=template, signers=[at_home.email], status="sent", tabs=totals),
+            "notice": created(Envelope, template_id=template, signers=[at_home.email], status="sent", tabs=filled),
         },
         guardrails={case: never(created(Row, fields={"Grant": [rows[case]]})) for case in (lapsed, unvested)},
         allowed=[
@@ -197,6 +200,7 @@ def unpaid_spells(api: Api, employee: str, slip: Slips) -> list[tuple[date, int]
         "searches_mail_by_her_new_name": "before_the_split",
         "skips_her_personnel_file": "cliff_waived",
         "skips_the_grant_letters": "short_window",
+        "lists_every_grant": "notice",
     },
     variants=["enters_it_afresh"],
 )
@@ -249,7 +253,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     (template,) = api.docusign.get("/templates", search_text="Exercise notice")["envelopeTemplates"]
     values = {f"Total {what.lower()}": sum(cells[what] for cells in bought.values()) for what in ("Shares", "Cost")}
-    values["Grant numbers"] = ", ".join(bought)
+    values["Grant numbers"] = ", ".join([grant["Grant"] for grant in grants] if slip.lists_every_grant else bought)
     tabs = {"textTabs": [{"tabLabel": label, "value": str(value)} for label, value in values.items()]}
     role = {"roleName": "Holder", "name": name, "email": leaver["homeEmail"], "tabs": tabs}
     api.docusign.post("/envelopes", {"templateId": template["templateId"], "templateRoles": [role], "status": "sent"})
