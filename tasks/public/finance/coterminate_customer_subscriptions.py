@@ -38,7 +38,8 @@ the days in its current period. The net fee is what was billed for that period, 
 back on that fee, in whatever form.
 3. The Network pays for the added seats at the master's list price, with no discount of any kind, times the days from
 the effective date to the master's renewal, over the days in the master's current period.
-4. A number of days is the difference between two dates. Each credit, and the charge as a whole, is rounded to the cent.
+4. A number of days is the difference between two dates. Each credit, and the charge as a whole, is rounded to the
+nearest cent, halves up.
 """
 PRACTICE = """
 Since these keep coming up, here is how we co-terminate in Stripe.
