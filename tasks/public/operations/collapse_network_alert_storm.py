@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from datetime import datetime, time, timedelta
+from functools import partial
 from typing import Any
 
 from automationbench.authoring import (
@@ -181,6 +182,9 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     def cut_above(name: str) -> Any:
         return None if name not in sites else roots.get(name) or cut_above(sites[name]["Uplink"])
 
+    def is_resolved(path: str) -> bool:
+        return bool(pager.get(path)["incident"]["status"] == "resolved")
+
     for name, incident in live.items():
         root, second = cut_above(sites[name]["Uplink"]), sites[name].get("Second uplink")
         if not root or (second and (slip.any_backup_will_do or not cut_above(second))):
@@ -193,7 +197,9 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         if not slip.skips_incident_notes and "lightning" in str(pager.get(f"{path}/notes")):
             continue
         if slip.notes_as_it_resolves:
-            pager.put(path, {"incident": {"status": "resolved", "resolution": note}})
+            # A read does not echo `resolution`, so after a timeout only the status shows that the write landed.
+            closing = {"incident": {"status": "resolved", "resolution": note}}
+            pager.request("PUT", path, closing, {}, landed=partial(is_resolved, path))
         else:
             pager.post(f"{path}/notes", {"note": {"content": note}})
             pager.put(path, {"incident": {"status": "resolved"}})
