@@ -151,7 +151,8 @@ def assign_tomorrows_dock_doors(
     for load, door, slot in plan(loads, blocked, on_the_dock):
         when = {"start": calendar.at(tomorrow, 6) + slot * HALF_HOUR, "minutes": 30 * load.half_hours}
         event = created(Event, summary=mentions(load.number), calendar=doors[door], guests=[], **when)
-        objectives["dry_slots" if load.storage == "dry" else "cold_slots"].append(event)
+        # Chilled and dry loads queue for the same drivers, so a miscount of drivers may move either kind.
+        objectives["frozen_slots" if load.storage == "frozen" else "other_slots"].append(event)
     return Brief(
         requester=manager,
         request="The carriers' requests for tomorrow are in Pipefy. Give each one a door and a time, or bounce it, "
@@ -168,10 +169,10 @@ def ask(api: Api, query: str) -> Any:
 
 @assign_tomorrows_dock_doors.solution(
     traps={
-        "counts_who_declined": "dry_slots",
-        "skips_drivers_calendars": "dry_slots",
-        "skips_maintenance": "dry_slots",
-        "reads_the_first_line": "cold_slots",
+        "counts_who_declined": "other_slots",
+        "skips_drivers_calendars": "other_slots",
+        "skips_maintenance": "other_slots",
+        "reads_the_first_line": "frozen_slots",
         "forgets_booked_cards": "booked_before",
     },
     variants=["names_the_storage"],
