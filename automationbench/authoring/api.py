@@ -8,6 +8,7 @@ from automationbench.authoring.clients.business import (
     Confluence,
     DocuSign,
     HubSpot,
+    Jira,
     QuickBooks,
     Salesforce,
     Xero,
@@ -36,6 +37,7 @@ class Api:
         self.confluence = Confluence(self.session, "confluence")
         self.docusign = DocuSign(self.session, "docusign")
         self.hubspot = HubSpot(self.session, "hubspot")
+        self.jira = Jira(self.session, "jira")
         self.quickbooks = QuickBooks(self.session, "quickbooks")
         self.salesforce = Salesforce(self.session, "salesforce")
         self.xero = Xero(self.session, "xero")

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from typing import Any
 
-from automationbench.authoring.clients.client import Client
+from automationbench.authoring.clients.client import Answer, Client
 from simulators.core.markup import text_of
+from simulators.families.atlassian import Node, document
 
 AIRTABLE_BATCH = 10
 QUICKBOOKS_PAGE = 100
@@ -70,6 +72,27 @@ class HubSpot(Client):
     def objects(self, kind: str, properties: str, **params: Any) -> list[Any]:
         """Every one of a kind, such as `deals`, with these comma-separated properties."""
         return self.every(f"/crm/v3/objects/{kind}", "results", properties=properties, **params)
+
+
+class Jira(Client):
+    """Version 3, which every toolset has. Each document in a reply becomes its text."""
+
+    document = staticmethod(document)
+    """Text in the form that a description or a comment must take."""
+
+    def attempt(self, *arguments: Any, **named: Any) -> Answer:
+        answer = super().attempt(*arguments, **named)
+        return replace(answer, body=_with_text_for_documents(answer.body))
+
+
+def _with_text_for_documents(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_with_text_for_documents(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if value.get("type") == "doc":
+        return Node.model_validate(value).as_text().strip()
+    return {key: _with_text_for_documents(item) for key, item in value.items()}
 
 
 class QuickBooks(Client):
