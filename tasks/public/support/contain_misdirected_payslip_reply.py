@@ -174,7 +174,7 @@ def contain_misdirected_payslip_reply(
     variants=["lists_with_semicolons"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    desk, jira, ours = api["zendesk"], api["jira"], api.me.partition("@")[2]
+    desk, jira, ours = api["zendesk"], api.jira, api.me.partition("@")[2]
     api.confluence.read("Data incident procedure")
     comments = desk.every(f"/tickets/{find(r'ticket ([0-9]+)', request)}/comments", "comments")
     reply = next(one["body"] for one in comments if "gross pay of" in one["body"])
@@ -227,6 +227,6 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         "duedate": str(first_told + timedelta(days=int(find(r"(\d+) days", contract["SpecialTerms"])))),
         ids["Employer"]: employer["name"],
         ids["People reached"]: len(reached),
-        ids["Recipients"]: ("; " if slip.lists_with_semicolons else ", ").join(reached),
+        ids["Recipients"]: jira.document(("; " if slip.lists_with_semicolons else ", ").join(reached)),
     }
-    jira.post("https://company.atlassian.net/rest/api/2/issue", {"fields": fields})
+    jira.post("/issue", {"fields": fields})
