@@ -152,12 +152,12 @@ def book_quarter_end_production_changes(
     variants=["writes_by_mail"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    jira, hr, policy = api["jira"], api.bamboohr, api.confluence.read("Scheduling production changes")
+    jira, hr, policy = api.jira, api.bamboohr, api.confluence.read("Scheduling production changes")
     cto, deputy = find(r"CTO, (.+?),", policy), find(r"waive that\. (.+?) may", policy)
     frozen = re.findall(r"[A-Z]\w+", find(r"frozen: (.+?)\.", policy))
     slot = next(field["id"] for field in jira.get("/field") if field["name"] == "Planned start")
-    wanted, url = f"summary,components,assignee,comment,issuelinks,{slot}", "https://company.atlassian.net/rest/api/2"
-    changes = jira.every(f"{url}/search/jql", "issues", jql='fixVersion = "Ledger release"', fields=wanted)
+    wanted = f"summary,components,assignee,comment,issuelinks,{slot}"
+    changes = jira.every("/search/jql", "issues", jql='fixVersion = "Ledger release"', fields=wanted)
     staff = {person["displayName"]: person for person in hr.get("/employees/directory")["employees"]}
     period = {"start": str(api.today - timedelta(days=30)), "end": str(api.today)}
     leave = hr.get("/time_off/requests", employeeId=staff[cto]["id"], **period)
