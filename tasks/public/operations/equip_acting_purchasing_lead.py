@@ -147,11 +147,11 @@ def equip_acting_purchasing_lead(
     variants=["also_writes_to_the_manager"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    okta, jira, root = api["okta"], api["jira"], "https://company.atlassian.net/rest/api/2"
+    okta, jira = api["okta"], api.jira
     (page,) = api.confluence.get("/api/v2/pages", title="Separation of duties", **{"body-format": "storage"})["results"]
     policy = page["body"]["storage"]["value"]
     conflicts = dict(re.findall(r"<td>(.+?)</td><td>(.+?)</td>", policy))
-    path = f"{root}/issue/" + find(r"(ACC-\d+)", request)
+    path = "/issue/" + find(r"(ACC-\d+)", request)
     ticket = jira.get(path)["fields"]
     name = find(r"and (.+?) is covering", ticket["description"])
     (employee,) = (one for one in api.bamboohr.get("/employees/directory")["employees"] if one["displayName"] == name)
@@ -168,7 +168,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     removals = f'eventType eq "group.user_membership.remove" and target.id eq "{user}"'
     for event in okta.get("/logs", since=f"{api.today - timedelta(days=days)}T00:00:00Z", filter=removals):
         held += apps(next(target["id"] for target in event["target"] if target["id"] != user))
-    asked = jira.every(f"{root}/search/jql", "issues", jql="project = SOD", fields="summary,comment")
+    asked = jira.every("/search/jql", "issues", jql="project = SOD", fields="summary,comment")
     approved = [issue["fields"]["summary"] for issue in asked if "Approved" in str(issue["fields"]["comment"])]
     excepted = str([summary for summary in approved if name in summary or slip.takes_any_exception])
     keys = [factor["status"] for factor in okta.get(f"/users/{user}/factors") if factor["factorType"] == "webauthn"]
@@ -188,7 +188,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     def landed() -> Any:
         return jira.get(f"{path}/comment")["comments"]
 
-    jira.request("POST", f"{path}/comment", {"body": news}, {}, landed)
+    jira.request("POST", f"{path}/comment", {"body": jira.document(news)}, {}, landed)
     (step,) = (step for step in jira.get(f"{path}/transitions")["transitions"] if step["to"]["name"] == "Blocked")
     jira.post(f"{path}/transitions", {"transition": {"id": step["id"]}})
     if slip.also_writes_to_the_manager:
