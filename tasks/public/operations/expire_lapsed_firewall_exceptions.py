@@ -145,12 +145,12 @@ def expire_lapsed_firewall_exceptions(
     variants=["archives_together"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    wiki, jira, okta, root = api.confluence, api["jira"], api["okta"], "https://company.atlassian.net/rest/api/2"
+    wiki, jira, okta = api.confluence, api.jira, api["okta"]
     pages = wiki.every("/api/v2/pages", "results", **{"body-format": "storage"})
     (register,) = (page for page in pages if page["title"] == "Firewall exception register")
     cap = timedelta(days=int(find(r"more than (\d+) days", register["body"]["storage"]["value"])))
     servers = {row["Name"]: row for row in api.airtable.rows("Infrastructure", "Servers")}
-    found = jira.every(f"{root}/search/jql", "issues", jql="project in (RISK, NET)", fields="summary,reporter,comment")
+    found = jira.every("/search/jql", "issues", jql="project in (RISK, NET)", fields="summary,reporter,comment")
     issues = {issue["key"]: issue["fields"] for issue in found}
     (group,) = okta.get("/groups", q="Risk Approvers")
     approvers = [user["profile"]["login"] for user in okta.every(f"/groups/{group['id']}/users")]
