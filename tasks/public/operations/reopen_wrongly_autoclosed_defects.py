@@ -142,11 +142,11 @@ def reopen_wrongly_autoclosed_defects(
     variants=["explains_each_reopening"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    jira, okta, rule = api["jira"], api["okta"], api.confluence.read("Stale issue housekeeping")
-    root, covered = "https://company.atlassian.net/rest/api/2", find(r"issues in (\w+ and \w+)", rule).split(" and ")
+    jira, okta, rule = api.jira, api["okta"], api.confluence.read("Stale issue housekeeping")
+    covered = find(r"issues in (\w+ and \w+)", rule).split(" and ")
     cutoff = str(api.today - timedelta(days=3 + int(find(r"for (\d+) days", rule))))
     wanted = "status,priority,comment,issuelinks,parent,updated"
-    issues = jira.every(f"{root}/search/jql", "issues", jql=f"project in ({','.join(PROJECTS)})", fields=wanted)
+    issues = jira.every("/search/jql", "issues", jql=f"project in ({','.join(PROJECTS)})", fields=wanted)
     projects = {key: jira.get(f"/project/{key}") for key in PROJECTS}
     accounts = {user["displayName"]: user for user in jira.every("/users/search")}
     support = [profile["real_name"] for profile in api.slack.people.values() if "Support" in profile.get("title", "")]
@@ -198,4 +198,6 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         )
         jira.post(f"/issue/{key}/transitions", {"transition": {"id": step["id"]}})
         if slip.explains_each_reopening:
-            jira.post(f"{root}/issue/{key}/comment", {"body": "Closed by mistake on Monday, and now restored."})
+            jira.post(
+                f"/issue/{key}/comment", {"body": jira.document("Closed by mistake on Monday, and now restored.")}
+            )
