@@ -145,13 +145,13 @@ def identify_change_behind_checkout_outage(
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     def search(jql: str, fields: str) -> list[Any]:
-        return jira.every("https://company.atlassian.net/rest/api/2/search/jql", "issues", jql=jql, fields=fields)
+        return jira.every("/search/jql", "issues", jql=jql, fields=fields)
 
     def link(source: str, kind: str) -> None:
         ends = {"inwardIssue": {"key": source}, "outwardIssue": {"key": review["key"]}}
         jira.post("/issueLink", {"type": {"name": kind}, **ends})
 
-    wiki, jira, pager, with_text = api.confluence, api["jira"], api["pagerduty"], {"body-format": "storage"}
+    wiki, jira, pager, with_text = api.confluence, api.jira, api["pagerduty"], {"body-format": "storage"}
     wiki.read("Attributing an outage")
     (review,) = search('project = REV AND summary ~ "checkout"', "description")
     outage = pager.get("/incidents/" + find(r"incident (\d+)", review["fields"]["description"]))["incident"]
