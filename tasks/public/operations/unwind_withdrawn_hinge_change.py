@@ -178,15 +178,14 @@ def unwind_withdrawn_hinge_change(
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     def search(jql: str, fields: str, **params: Any) -> list[Any]:
-        url = "https://company.atlassian.net/rest/api/2/search/jql"
-        return jira.every(url, "issues", jql=jql, fields=fields, **params)
+        return jira.every("/search/jql", "issues", jql=jql, fields=fields, **params)
 
     def withdraw() -> None:
         path = f"/issue/{change['key']}/transitions"
         (step,) = (step for step in jira.get(path)["transitions"] if step["to"]["name"] == "Withdrawn")
         jira.post(path, {"transition": {"id": step["id"]}})
 
-    jira = api["jira"]
+    jira = api.jira
     api.drive.read(api.drive.named("Withdrawing an engineering change"))
     changes = search("project = ECO", "summary,description,subtasks")
     (change,) = (issue for issue in changes if issue["fields"]["subtasks"])
