@@ -173,7 +173,7 @@ def route_security_reports_from_chat(
     variants=["labels_the_issues"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
-    intercom, jira, storage = api["intercom"], api["jira"], {"body-format": "storage"}
+    intercom, jira, storage = api["intercom"], api.jira, {"body-format": "storage"}
     api.confluence.read("Disclosure policy")
     posts, hosts = [post.text for post in api.slack.history("security")], {}
     for page in api.confluence.every("/api/v2/pages", "results", None, **storage):
@@ -213,12 +213,12 @@ def solve(api: Api, request: str, slip: Slips) -> None:
                 "project": {"key": "SEC"},
                 "issuetype": {"name": "Bug"},
                 "summary": f"{weakness} at {address}",
-                "description": f"Reported in chat {chat['id']}. {report * slip.copies_the_report}",
+                "description": jira.document(f"Reported in chat {chat['id']}. {report * slip.copies_the_report}"),
                 "priority": {"name": ["Highest", "High", "Medium", "Low"][tier - ("another customer" in said)]},
                 "security": {"name": "Restricted"},
                 "labels": ["disclosure"] * slip.labels_the_issues,
             }
-            jira.post("https://company.atlassian.net/rest/api/2/issue", {"fields": fields})
+            jira.post("/issue", {"fields": fields})
             known.append(f"{weakness} at {address}".lower())
         path, by = f"/conversations/{chat['id']}", {"admin_id": me}
         intercom.post(f"{path}/tags", by | {"id": tags[tag]})
