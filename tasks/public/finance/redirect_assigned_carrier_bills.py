@@ -204,5 +204,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         changes.append(
             {"InvoiceID": bill["InvoiceID"], "Contact": {"ContactID": contacts[payee]}, "Status": "AUTHORISED"}
         )
-    for batch in [changes] if slip.approves_in_one_call else [[change] for change in changes]:
-        api.xero.post("/Invoices", {"Invoices": batch})
+    if slip.approves_in_one_call:
+        api.xero.post("/Invoices", {"Invoices": changes})
+    else:
+        for change in changes:
+            api.xero.post(f"/Invoices/{change['InvoiceID']}", {"Invoices": [change]})
