@@ -69,7 +69,7 @@ def warn_neighbours_before_orchard_spray(
         airtable.rows(store, (product, company.ago(age := random.randint(150, 240))), on=age)
     drive.revision(labels["Sulfex"], LABEL.format("Sulfex", 150, 12, ""), by=manager, on=70)
     clues: list[Record] = [drive.comment(labels["Captara"], manager, COUNTY, on=45)]
-    board = trello.board("Spray programme", ["Planned", "Done", "Door knocks"])
+    board = trello.board("Spray programme", ["Planned", "Door knocks", "Done"])
     objectives = defaultdict[str, list[Assertion]](list)
 
     def job(block: str, days_ago: int, start: int, *products: str) -> tuple[Card, datetime]:
