@@ -19,9 +19,16 @@ class Endpoint:
     purpose: str
     """The app's."""
     method: str
-    url: str
-    """Absolute, with the tenant's ids filled in and `{placeholders}` for the rest."""
+    template: str
+    """An absolute URL with `{placeholders}`."""
     described: Schema
+    defaults: dict[str, str]
+    """The tenant's ids among the placeholders. Some endpoints take another's too, such as any user's on X."""
+
+    @cached_property
+    def url(self) -> str:
+        """With the tenant's ids filled in."""
+        return re.sub(r"\{(\w+)\}", lambda name: self.defaults.get(name[1], name[0]), self.template)
 
     @property
     def operation(self) -> str:
@@ -105,9 +112,9 @@ def endpoints(app: str) -> dict[str, Endpoint]:
     """By name."""
     info, found = document(app)["info"], {}
     for path, methods in document(app)["paths"].items():
-        filled = re.sub(r"\{(\w+)\}", lambda name: info["x-tenant"].get(name[1], name[0]), path.partition("#")[0])
+        defaults = {name: id for name, id in info["x-tenant"].items() if f"{{{name}}}" in path}
         for method, described in methods.items():
-            origin = described.get("servers", document(app)["servers"])[0]["url"]
-            endpoint = Endpoint(app, info["title"], info["description"], method.upper(), origin + filled, described)
+            template = described.get("servers", document(app)["servers"])[0]["url"] + path.partition("#")[0]
+            endpoint = Endpoint(app, info["title"], info["description"], method.upper(), template, described, defaults)
             found[endpoint.name] = endpoint
     return found

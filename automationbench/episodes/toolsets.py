@@ -94,6 +94,7 @@ def api_fetch(
 def arguments_schema(endpoint: Endpoint) -> dict[str, Any]:
     """An operation's typed arguments: its path and query parameters by name, and `body`."""
     properties = endpoint.query["properties"] | {name: {"type": "string"} for name in endpoint.placeholders}
+    properties |= {name: {"type": "string", "default": id} for name, id in endpoint.defaults.items()}
     required = [*endpoint.placeholders, *endpoint.query["required"]]
     if endpoint.body:
         properties["body"] = endpoint.body["schema"]
@@ -108,8 +109,9 @@ def _example(endpoint: Endpoint) -> dict[str, Any]:
 
 
 def _perform(endpoint: Endpoint, episode: "Episode", arguments: Arguments) -> str:
-    given, url = {name: value for name, value in arguments.items() if value is not None}, endpoint.url
-    for name in endpoint.placeholders:
+    given = endpoint.defaults | {name: value for name, value in arguments.items() if value is not None}
+    url = endpoint.template
+    for name in (*endpoint.defaults, *endpoint.placeholders):
         if given.get(name, "") == "":
             raise BadCall(f"{endpoint.name} needs {name}.")
         url = url.replace(f"{{{name}}}", quote(str(given.pop(name)), safe=""))

@@ -13,6 +13,7 @@ from automationbench.episodes import episode as limits
 from automationbench.episodes.task import Task
 from automationbench.errors import HarnessError
 from simulators.gmail import rules
+from simulators.twitter.records import User as XUser
 from tests.tiny import DONE, GMAIL, TASK, TASKS, mail, mails
 
 JSON = st.recursive(
@@ -174,6 +175,17 @@ def test_the_same_writes_give_the_same_grade_under_every_toolset(id):
     offered = {tool["name"] for tool in episodes[2].tools}
     assert {call.tool for call in episodes[2].calls} < offered
     assert len(offered) == 128
+
+
+def test_an_action_takes_our_own_id_by_default_and_another_if_given():
+    episode = ab.load_task("support.post_service_restored_updates").start("actions")
+
+    def user(**arguments):
+        reply = episode.call("action_run", {"action": "twitter_get_user", "arguments": arguments})
+        return json.loads(reply)["body"]["data"]["id"]
+
+    other = next(found.id for found in episode.world.all(XUser) if found.id != user())
+    assert user(user_id=other) == other
 
 
 def test_hard_faults_clear_on_retry_and_only_a_timeout_may_commit(task):

@@ -50,7 +50,8 @@ class Session:
         tool, toolset = "api_fetch", self._episode.toolset.name
         if toolset != "api" and (target := self.target(method, url)):
             tool = f"{target.app}_{target.operation.name}"
-            in_path = {name: target.path_values[name] for name in endpoints(target.app)[tool].placeholders}
+            endpoint = endpoints(target.app)[tool]
+            in_path = {name: target.path_values[name] for name in (*endpoint.defaults, *endpoint.placeholders)}
             in_url = dict(gateway.request(method, url).query)
             arguments = {
                 **in_url,
