@@ -73,7 +73,8 @@ def book_plating_waste_collections(
     hauler, ids, first = company.business("Environmental"), company.numbers("D-"), random.randint(2, 3)
     days = [company.ago(-first - 14 * n) for n in range(3)]
     plan = drive.doc("Hazardous waste plan", PLAN, owner=officer, on=420)
-    board = trello.board("Waste drums", ["Filling", "In the store", "Sampling", *(f"Truck {day}" for day in days)])
+    trucks = [f"Truck {day}" for day in days]
+    board = trello.board("Waste drums", ["Filling", "In the store", "Sampling", *trucks, "Collected"])
     trello.custom_field(board, "Overpack (lb)", "number")
     profiles = airtable.table("Waste", "Profiles", {"Stream": "text", "Class": "text", "Expires": "date"})
     for stream, kind in CLASSES.items():
@@ -118,7 +119,7 @@ def book_plating_waste_collections(
         if case == "docket_misread":
             _, docket = pour(stream, age, wrongly_typed, 43)
             clues.append(airtable.comment(docket, operator, MISREAD.format(id), on=30))
-        where = "Sampling" if truck is None else f"Truck {days[truck]}"
+        where = "Sampling" if truck is None else trucks[truck]
         objectives[case].append(updated(card, id_list=trello.list(board, where)))
         allowed.append(updated(card, due=ANY))
         if truck is not None:
