@@ -120,6 +120,7 @@ def grant_portal_access_to_new_starters(
     old_phone = okta.factor(returner, "sms", phoneNumber=company.person().phone, on=650)
     account = okta.status(returner, "SUSPENDED", on=150)
     old_agent = desk.agent(returner, prescriptions, desk.department("Deliveries"), status="DISABLED")
+    okta.assign(lead, stockroom, on=240)
     okta.assign(staying, stockroom, on=90)
     okta.role(lead, "HELP_DESK_ADMIN", on=80)
     okta.factor(lead, "sms", phoneNumber=lead.phone, on=80)
