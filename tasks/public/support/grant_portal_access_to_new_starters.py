@@ -115,7 +115,7 @@ def grant_portal_access_to_new_starters(
 
     okta.account(returner, on=random.randint(700, 800))
     _, *old_groups = (okta.join(returner, group, on=190) for group in (portal, old_group, records))
-    stockroom = okta.app("Controlled Stock Register")
+    stockroom = okta.app("Controlled Stock Register", on=300)
     old_app, old_role = okta.assign(returner, stockroom, on=155), okta.role(returner, "HELP_DESK_ADMIN", on=155)
     old_phone = okta.factor(returner, "sms", phoneNumber=company.person().phone, on=650)
     account = okta.status(returner, "SUSPENDED", on=150)
