@@ -209,7 +209,9 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         with_owner = [call for call in possible if owners[call["host"]] == firms[business]["hubspot_owner_id"]]
         stays = min(with_owner or possible, key=lambda call: call["start"])
         day = date.fromisoformat(stays["start"][:10])
-        reason = f"Your team's call is on {day:%A %-d %B}." if slip.spells_the_date else f"See you on {day}."
+        reason = (
+            f"Your team's call is on {day:%A} {day.day} {day:%B}." if slip.spells_the_date else f"See you on {day}."
+        )
         for call in (call for call in calls if call is not stays):
             cancel(api, call["uri"], reason)
             owner = {"hubspot_owner_id": owners[stays["host"]]}
