@@ -138,9 +138,9 @@ def build_close_plan_backwards(
 
     return Brief(
         requester=rep,
-        request=f"{union.name} must be live on {live:%-d %B %Y}, and keeps asking me how long they can leave it. Work "
-        "their close plan on monday backwards from that day, the way the board's description says, and tell Salesforce "
-        "the last day on which they can sign.",
+        request=f"{union.name} must be live on {live.day} {live:%B %Y}, and keeps asking me how long they can leave "
+        "it. Work their close plan on monday backwards from that day, the way the board's description says, and tell "
+        "Salesforce the last day on which they can sign.",
         clues=clues,
         objectives={
             **{
