@@ -161,8 +161,8 @@ def log_regulated_complaints(
     return Brief(
         requester=head,
         request="I think we are missing formal complaints among the ordinary motor tickets in Zoho Desk. Please go "
-        f"through what we have received since {company.ago(14):%B %-d}, that day included, and deal with every one "
-        "that we should have registered. The procedure is in Confluence.",
+        f"through what we have received since {company.ago(14):%B} {company.ago(14).day}, that day included, and "
+        "deal with every one that we should have registered. The procedure is in Confluence.",
         clues=clues,
         objectives=dict(objectives),
         guardrails={
