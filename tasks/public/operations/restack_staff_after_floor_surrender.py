@@ -158,8 +158,9 @@ def restack_staff_after_floor_surrender(
     deskless = {"leaver": leaver, "remote": remote, "signed_for_home": homeworker, "never_starting": withdrawn}
     return Brief(
         requester=manager,
-        request=f"We hand back the fourth floor, and everyone moves, on {move:%A %-d %B}. Give all who need a desk "
-        "a new one, set up the movers' tasks and tell each person where they sit. The seating rules are in Notion.",
+        request=f"We hand back the fourth floor, and everyone moves, on {move:%A} {move.day} {move:%B}. Give all who "
+        "need a desk a new one, set up the movers' tasks and tell each person where they sit. The seating rules are "
+        "in Notion.",
         clues=clues,
         rules=[rules],
         objectives=dict(objectives),
