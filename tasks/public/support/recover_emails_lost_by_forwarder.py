@@ -19,7 +19,6 @@ from automationbench.authoring import (
     scenario,
     updated,
 )
-from automationbench.authoring.clients.office import Mail
 from simulators.confluence.seed import Confluence
 from simulators.core import Person
 from simulators.gmail.records import Message
@@ -207,7 +206,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     outages.append((find(r"Mail for (\S+)", plan), find(r"start of (\S+)", plan)))
     label = next(one["id"] for one in api.gmail.get("/labels")["labels"] if one["name"] == "Recovered")
     scope = "" if slip.leaves_out_spam else "in:anywhere "
-    threads = defaultdict[str, list[Mail]](list)
+    threads = defaultdict[str, list[Any]](list)
     for address, first in outages:
         for mail in api.gmail.search(f"{scope}to:{address}" + " -label:Recovered" * slip.trusts_the_label):
             if date.fromisoformat(first) <= mail.sent.astimezone(api.zone).date() <= last:
