@@ -89,7 +89,7 @@ def repair_unanswered_night_page(
         dawn, dusk = (at(0, hour).astimezone(zone).time() for hour in (7, 19))
         rota = pager.schedule(f"{name} rota", *crew, zone=zone.key, hours=(dawn, dusk))
         # Whoever set up Payouts took the standard's hours for UTC.
-        as_if_utc = [at(-1, hour).replace(tzinfo=ZoneInfo("UTC")).astimezone(zone).time() for hour in (19, 7)]
+        as_if_utc = [at(0, hour).replace(tzinfo=ZoneInfo("UTC")).astimezone(zone).time() for hour in (19, 7)]
         hours = (as_if_utc[0], as_if_utc[1]) if case == "payouts" else (dusk, dawn)
         ends = at(random.randint(16, 24), 7) if case == "layer_runs_out" else None
         rota = pager.layer(rota, *reversed(crew), hours=hours, end=ends, name="Night")
