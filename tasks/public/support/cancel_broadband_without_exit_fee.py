@@ -46,6 +46,8 @@ def cancel_broadband_without_exit_fee(
     terms = drive.doc("Broadband terms", TERMS.format(payments=12), folder=folder, on=880)
     drive.revision(terms, TERMS.format(payments=18), on=335, by=head)
     account, namesake = stripe.customer(landlady, on=700), company.person(last=landlady.last)
+    while landlady.first in namesake.first:  # They share a surname only, so that her name finds one account.
+        namesake = company.person(last=landlady.last)
     premises = iter(company.shuffled(["Home", *(f"Flat {letter}" for letter in "ABCDE")]))
     rates = random.sample(range(2900, 5900, 100), 3)
     plans = [stripe.price(f"Home {speed}", rate) for speed, rate in zip((100, 300, 500), sorted(rates), strict=True)]
