@@ -133,7 +133,8 @@ def nominate_drivers_for_camera_fines(
     ):
         trip = outing(driver)
         notice(case, trip.day, plates[trip.van], phase, *names)
-    bamboohr.leave(absent, trip.day, type="Sick", on=trip.day)
+    # The hours are given because the shift may fall on a company holiday, which counts for none by itself.
+    bamboohr.leave(absent, trip.day, type="Sick", amount=8, on=trip.day)
     notice("nobody_signed", trip.day, plates[trip.van], "Fleet manager", hour=16)
 
     def visit(job: str, van: str, day: date) -> Line:
