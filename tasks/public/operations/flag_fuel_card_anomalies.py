@@ -111,12 +111,13 @@ def flag_fuel_card_anomalies(
                 fills[3] = "Diesel", company.amount(60, 95)
                 airtable.rows(towing, (plate, days[3], "Bowser"), on=days[3])
             case "on_holiday" | "leave_refused":
-                hr.leave(holder, days[3], status="approved" if case == "on_holiday" else "denied")
+                # A single day is given in hours, or it would count for none when it falls on a company holiday.
+                hr.leave(holder, days[3], amount=8, status="approved" if case == "on_holiday" else "denied")
             case "lent_for_the_holiday":
                 hr.leave(holder, weekdays[10], weekdays[14])
                 slack.post(channel, manager, LENT.format(number, present.name, *weekdays[10:15:4]), on=weekdays[9])
             case "borrower_away":
-                hr.leave(away, days[1])
+                hr.leave(away, days[1], amount=8)
                 loan = LENT.format(number, away.name, weekdays[5], weekdays[9])
                 clues.append(airtable.comment(card, manager, loan, on=weekdays[4]))
             case "off_sick":
