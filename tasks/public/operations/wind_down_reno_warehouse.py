@@ -146,7 +146,8 @@ def wind_down_reno_warehouse(
             values = {"destination": site, "pallets": min(load, total - start)}
             objectives["trucks"].append(created(Item, values=values, board_id=trucks))
     redirects = [
-        updated(orders[sku], ship_addr={"line1": to.address1, "city": to.city}) for sku, to in redirected.items()
+        updated(orders[sku], ship_addr={"line1": to.address1, "city": to.city, "postal_code": to.zip})
+        for sku, to in redirected.items()
     ]
     return Brief(
         requester=head,
