@@ -139,7 +139,12 @@ def act_on_prospecting_replies(
         other = named or company.person(firms[person])
         wrote(person, LEFT.format(person, other) if has_left else REFERS.format(other))
         becomes(case, "Left" if has_left else "Replied", person)
-        fields = {"lastname": other.last, "company_ids": [accounts[firms[person]]], "consent": None}
+        fields = {
+            "firstname": other.first,
+            "lastname": other.last,
+            "company_ids": [accounts[firms[person]]],
+            "consent": None,
+        }
         new = created(
             crm.Contact, email=other.email, outreach_status="Active", hubspot_owner_id=hubspot.owner(owner), **fields
         )
