@@ -147,7 +147,10 @@ def launch_signed_gym_franchises(
                 done.append(updated(basecamp.close(project), status="active"))
         else:
             done.append(project)
-        done += [created(Todo, project_id=project, title=mentions(step), due_on=day) for step, day in wanted.items()]
+        done += [
+            created(Todo, project_id=project, title=mentions(step), due_on=day, assignee_ids=[])
+            for step, day in wanted.items()
+        ]
         allowed.append(created(Todolist, project_id=project).many())
 
         if case in ("known_manager", "returning_manager"):
