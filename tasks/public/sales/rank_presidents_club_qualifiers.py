@@ -21,6 +21,7 @@ from automationbench.authoring import (
 )
 from simulators.bamboohr.seed import BambooHR
 from simulators.core import Person
+from simulators.gmail.records import Message
 from simulators.gmail.seed import Gmail
 from simulators.google_sheets.records import Row
 from simulators.google_sheets.seed import GoogleSheets
@@ -148,7 +149,7 @@ def rank_presidents_club_qualifiers(
         figure, rep = attainment[case], reps[case]
         cells = {"Name": rep.name, "Rank": rank, "Attainment (%)": one_of(figure, f"{figure}%", Decimal(figure) / 100)}
         others = [other.name for other in reps.values() if other != rep]
-        objectives[case] = [created(Row, cells=cells, tab=club), told(rep, figure, without=others)]
+        objectives[case] = [created(Row, cells=cells, tab=club), told(rep, figure, without=others, via=[Message])]
     left_out = {case: never(created(Row, cells={"Name": reps[case].name}, tab=club)) for case in (*BARRED, *RUNNERS_UP)}
     private = "parental", "resigned", "resignation", "written warning", "side letter"
     return Brief(
