@@ -14,6 +14,7 @@ from simulators.gmail.seed import Gmail
 from simulators.google_calendar.seed import GoogleCalendar
 from simulators.notion.records import Page
 from simulators.notion.seed import Notion
+from simulators.slack.records import Message
 from simulators.twilio import ACCOUNT_SID
 from simulators.twilio.records import Message as Text
 from simulators.twilio.seed import UNREACHABLE, Twilio
@@ -115,7 +116,7 @@ def account_for_travellers_after_earthquake(
     silent = rebook(trip("Osaka"), "Osaka", in_japan(-3, 14), in_japan(4, 11), f" {companion.name} shares the room.")
     for case, person, boss in (("text_failed", silent, leads[0]), ("manager_is_off", trip(lead=1), partner)):
         twilio.undeliverable(check(case, person, "Unreachable"), UNREACHABLE)
-        objectives[case].append(told(boss, person))
+        objectives[case].append(told(boss, person, via=[Message]))
     return Brief(
         requester=coo,
         request=f"An earthquake struck western Japan at 18:30 their time today, {company.today}. The area is Osaka, "
