@@ -192,11 +192,16 @@ class BambooHR(Seeder):
         manager_note: str | None = None,
         on: When = None,
     ) -> TimeOffRequest:
-        """Whole working days unless `amount` or `dates` says otherwise. A weekend needs one of them."""
+        """Whole working days unless `amount` or `dates` says otherwise. A weekend needs one of them.
+
+        Leave that a seed's calendar puts wholly on company holidays stands as booked.
+        """
         employee, kind = self.employee(who), self.time_off_type(type)
         span = self._day(start), self._day(start if end is None else end)
         total = None if amount is None else Decimal(amount)
         daily = {day: Decimal(share) for day, share in (dates or {}).items()}
+        if total is None and not daily and not time_off.working_days(self.world, *span):
+            daily = dict.fromkeys(time_off.weekdays(*span), time_off.WORKING_DAY[kind.units])
         with self._entered(span[0] - timedelta(days=0 if type == "Sick" else self.random.randint(7, 25)), on):
             request = time_off.request(self.world, employee, kind, span, status, total, daily)
             time_off.annotate(self.world, request, "employee", note)

@@ -111,13 +111,24 @@ def _accrued(world: World, employee: Employee, type: TimeOffType, day: date) -> 
     return world.require(TimeOffPolicy, held.policy_id).per_month * max(months, 0)
 
 
+def working_days(world: World, start: date, end: date) -> list[date]:
+    holidays = world.all(Holiday)
+    return [day for day in weekdays(start, end) if not any(off.start <= day <= off.end for off in holidays)]
+
+
+def weekdays(start: date, end: date) -> list[date]:
+    return [day for day in _days(start, end) if day.weekday() < 5]
+
+
+def _days(start: date, end: date) -> list[date]:
+    return [start + timedelta(days=n) for n in range((end - start).days + 1)]
+
+
 def _spread(world: World, type: TimeOffType, start: date, end: date, amount: Decimal | None) -> dict[date, Decimal]:
     """Whole working days, or `amount` in equal shares."""
-    holidays = world.all(Holiday)
-    days = [start + timedelta(days=n) for n in range((end - start).days + 1)]
-    working = [day for day in days if day.weekday() < 5 and not any(off.start <= day <= off.end for off in holidays)]
+    working = working_days(world, start, end)
     if amount is None:
         return dict.fromkeys(working, WORKING_DAY[type.units])
-    *others, last = working or days
+    *others, last = working or _days(start, end)
     share = (amount / (len(others) + 1)).quantize(Decimal("0.01"), ROUND_DOWN)
     return {**dict.fromkeys(others, share), last: amount - share * len(others)}

@@ -89,6 +89,12 @@ def test_leave_skips_weekends_and_holidays(hr):
     assert list(book(hr, "2027-05-03", "2027-05-05", amount=10)["dates"].values()) == ["3.33", "3.33", "3.34"]
 
 
+def test_planted_leave_that_falls_on_a_holiday_stands_as_booked(hr):
+    hr.seed.holiday("Founders' Day", date(2027, 4, 12))
+    assert dict(hr.seed.leave(agent(hr), date(2027, 4, 11), date(2027, 4, 12)).dates) == {"2027-04-12": 8}
+    assert dict(hr.seed.leave(agent(hr), date(2027, 4, 12), date(2027, 4, 13)).dates) == {"2027-04-13": 8}
+
+
 def test_a_balance_follows_accruals_approved_leave_and_cancellations(hr):
     hr.seed.balance(agent(hr), 40)
     request = book(hr, "2027-03-31", "2027-04-02")
