@@ -59,7 +59,7 @@ def dispose_of_old_personnel_files(
     def leaver(years_ago: int, job: tuple[str, str] | None = None, stray: str = "") -> Employee:
         person, (department, title) = company.person(), job or random.choice(list(TRADES.items()))
         left = date(company.today.year - years_ago, random.randint(1, 11), random.randint(5, 28))
-        terms = {"workEmail": None, "homeEmail": person.email, "location": "Foundry", "payType": "Hourly"}
+        terms: dict[str, Any] = {"workEmail": None, "homeEmail": person.email, "payType": "Hourly"}
         employee = bamboohr.hire(person, left - timedelta(days=1500), department=department, jobTitle=title, **terms)
         bamboohr.terminate(employee, left)
         folder = drive.folder(person.name, folder=archive, on=390)
