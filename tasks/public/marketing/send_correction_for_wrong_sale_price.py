@@ -192,7 +192,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     audience = f"/lists/{wrong['recipients']['list_id']}"
     fields = "members.contact_id,members.email_address,members.tags,total_items"
     members = mailchimp.every(f"{audience}/members", "members", status="subscribed", fields=fields, count=500)
-    settled = []
+    settled: list[str] = []
     for campaign, figure in quoted:
         if "Correction" in campaign["settings"]["title"] and (figure == price or slip.trusts_the_colleague):
             tag = campaign["recipients"]["segment_opts"]["saved_segment_id"]
