@@ -78,7 +78,7 @@ def end_lapsed_acting_allowances(
 
     def cover(*, old: bool = False, away_for: int | None = None, countersigner: Person = head) -> Cover:
         """The holder has left, unless they are on leave for `away_for` more days."""
-        (actor, holder), age = people[teams.pop()], random.randint(215, 260) if old else random.randint(70, 120)
+        (actor, holder), age = people[teams.pop()], random.randint(195, 215) if old else random.randint(70, 120)
         salary, allowance = random.randrange(44_000, 58_000, 250), random.randrange(2400, 6000, 150)
         bamboohr.hire(actor, payRate=salary)
         bamboohr.pay(actor, age, salary + allowance, reason="Acting up")
@@ -124,15 +124,15 @@ def end_lapsed_acting_allowances(
     def table() -> str:
         return "| Name | Extended until |\n" + "\n".join(f"| {name} | {entries[name]} |" for name in sorted(entries))
 
-    register = confluence.page("Acting-up extensions", table(), parent=policy, by=head, on=40)
+    register = confluence.page("Acting-up extensions", table(), parent=policy, by=head, on=56)
     edits = (extended, head), (slipped_in, boss), (untrained, head), (altered, partner), (also_extended, head)
-    for (one, editor), days in zip(edits, (37, 33, 28, 22, 17), strict=True):
+    for (one, editor), days in zip(edits, (52, 49, 45, 41, 37), strict=True):
         entries[one.actor.name] = company.ago(-random.randint(50, 110))
         register = confluence.revise(register, table(), by=editor, on=days)
     plea = "Could {} carry on until {}? We have not filled the post."
-    confluence.comment(register, boss, plea.format(unanswered.actor.name, company.ago(-75)), on=39)
-    asked = confluence.comment(register, boss, plea.format(granted.actor.name, company.ago(-90)), on=38)
-    consent = confluence.comment(asked, head, "Yes, I extend this one to that date.", on=36)
+    confluence.comment(register, boss, plea.format(unanswered.actor.name, company.ago(-75)), on=47)
+    asked = confluence.comment(register, boss, plea.format(granted.actor.name, company.ago(-90)), on=44)
+    consent = confluence.comment(asked, head, "Yes, I extend this one to that date.", on=42)
 
     own_seat = okta.assign(replaced.actor, hub, on=replaced.age)
     rights = okta.role(timed_out.actor, "GROUP_MEMBERSHIP_ADMIN", on=timed_out.age - 2)
@@ -200,7 +200,7 @@ def extensions(api: Api, head: str, slip: Slips) -> dict[str, str]:
         replies = api.confluence.every(f"/api/v2/footer-comments/{plea['id']}/children", "results", **storage)
         if any(reply["version"]["authorId"] == account["accountId"] for reply in replies):
             text = plea["body"]["storage"]["value"]
-            until[find(r"Could (.+?) carry", text).replace("&#x27;", "'")] = find(r"until ([\d-]+)", text)
+            until[find(r"Could (.+?) carry", text)] = find(r"until ([\d-]+)", text)
     return until
 
 
