@@ -77,7 +77,8 @@ def remove_double_booked_leave(
     copies, kept = defaultdict[str, list[Assertion]](list), defaultdict[str, list[Assertion]](list)
 
     def technician(location: str = "Head Office", hours: int = 40, like: Person | None = None) -> Person:
-        person = company.hire("Technician", "Field Service", first=like and like.first, last=like and like.last)
+        first, last = (like.first, like.last) if like else (None, None)
+        person = company.hire("Technician", "Field Service", first=first, last=last)
         bamboohr.hire(person, location=location, standardHoursPerWeek=str(hours))
         return person
 
