@@ -26,6 +26,7 @@ from simulators.google_calendar.seed import GoogleCalendar
 from simulators.google_drive.seed import GoogleDrive
 from simulators.mailchimp.records import Campaign
 from simulators.mailchimp.seed import Mailchimp
+from simulators.slack.seed import Slack
 from simulators.zoom import occurrences, rules
 from simulators.zoom.records import Recurrence
 from simulators.zoom.seed import Zoom
@@ -76,6 +77,7 @@ def reschedule_webinar_around_speaker(
     mailchimp: Mailchimp,
     bamboohr: BambooHR,
     drive: GoogleDrive,
+    slack: Slack,
 ) -> Brief:
     random, head, host = company.random, company.colleague("Head of Marketing"), company.colleague("Campaign Manager")
     moderator, specialist = company.hire("Education Lead", "Marketing"), company.hire("Clinical Specialist", "Sales")
@@ -85,6 +87,7 @@ def reschedule_webinar_around_speaker(
     calendar.clear(host)
     calendar.time_zone(moderator, "Pacific/Auckland")
     zoom.user(moderator, timezone="Pacific/Auckland")
+    slack.user(moderator, tz="Pacific/Auckland")
     bamboohr.hire(moderator, location="Auckland")
 
     mornings = [company.ago(-7 * week - day) for week in (2, 3, 4) for day in (1, 2, 3, 4)]
