@@ -132,7 +132,15 @@ def correct_misapplied_pension_match(
         sheets.tab(workbook, f"{month:%B %Y}", COLUMNS, company.shuffled(runs[month]))
     top_ups = sheets.tab(workbook, "Top-ups", ["Employee number", "Name", "Top-up (USD)"])
     arrears = random.randrange(600, 1400, 10)
-    back_pay = [number(back_paid), back_paid.name, f"{months[2]:%B %Y}", arrears, 0, 8, Decimal(arrears * 3) / 100]
+    back_pay: list[Any] = [
+        number(back_paid),
+        back_paid.name,
+        f"{months[2]:%B %Y}",
+        arrears,
+        0,
+        8,
+        Decimal(arrears * 3) / 100,
+    ]
     off_cycle = sheets.tab(workbook, "Off-cycle runs", COLUMNS, [back_pay], hidden=True)
     short[back_paid] += Decimal(arrears * 4) / 100
 
@@ -227,7 +235,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
                 since = date.fromisoformat(back["date"])
         if is_wrong := str(since) != member["customPensionServiceDate"]:
             bamboohr.post(f"/employees/{member['id']}", {"customPensionServiceDate": since})
-        balance = -sum(Decimal(line["Amount"]) for line in cheques if f"member {number}" in str(line))
+        balance = -Decimal(sum(line["Amount"] for line in cheques if f"member {number}" in str(line)))
         for row in (row for row in payroll if str(row["Employee number"]) == number):
             month = parse(row["Month"]).date().replace(day=1)
             cap = caps[sum(since + relativedelta(years=years) <= month for years in (2, 5))]
