@@ -2,7 +2,7 @@
 
 import csv
 import re
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
 from automationbench.authoring import Api, Brief, Company, Slips, scenario, untouched, updated
@@ -23,7 +23,7 @@ just before it went in, or, for people it created, from what it meant to say. Th
 or the club staff have agreed or corrected since, as none of that has been keyed into those fields. Change no other
 field and nobody else.
 """
-IMPORTED = "Both in: the corporate renewals at 10 this morning, then the open day list just now."
+IMPORTED = "Both of today's imports are in: the corporate renewals first, then the open day list."
 STARTED = "The open day list went in wrong. I have repaired a handful from an export, tidying the file as I go."
 MOVED = "That is done: your home club is {club} from today."
 EXTENDED = "We have added the weeks that you missed, so your membership now renews on {day}."
@@ -113,7 +113,8 @@ def restore_merge_fields_after_bad_import(
     )
     mailchimp.opt_out(members[case["unsubscribed"]], on=2)
     channel = slack.channel("member-list", head, assistant)
-    story = [slack.post(channel, assistant, IMPORTED, on=3), slack.post(channel, assistant, STARTED, on=2)]
+    monday_evening = datetime.combine(company.ago(3), time(18, 10))
+    story = [slack.post(channel, assistant, IMPORTED, on=monday_evening), slack.post(channel, assistant, STARTED, on=2)]
 
     def ask(person: Person, subject: str, text: str, answer: str, opened: int = 2) -> Any:
         zendesk.user(person, on=random.randint(30, 50))
