@@ -70,8 +70,7 @@ def handle_death_in_service(
     payroll, lead = company.hire("Payroll Manager", "Finance"), company.hire("Line Leader", "Bottling")
     bottler = company.hire("Bottling Operator", "Bottling", manager=lead)
     namesake, died = company.hire("Driver", "Distribution", first=bottler.first), company.ago(2)
-    wife, daughter, brother = (company.person(last=bottler.last) for _ in range(3))
-    first_wife, godson, neighbour = (company.person() for _ in range(3))
+    wife, daughter, brother, first_wife, godson, neighbour = (company.person() for _ in range(6))
     gmail.mail(lead, "Sad news from the bottling line", NEWS.format(bottler.first), on=1)
 
     folder = drive.folder("People procedures", owner=head, on=700)
@@ -93,7 +92,7 @@ def handle_death_in_service(
     upgrade = bamboohr.file(bottler, "Filler sign-off.txt", GRADE.format(rate, company.ago(15)), on=17)
     rise = bamboohr.pay(bottler, -30, old_rate + 2, reason="Annual review", on=6)
     bamboohr.row(bottler, "emergencyContacts", name=neighbour.name, relationship="Friend", homePhone=neighbour.phone)
-    mourning = f"For the funeral of my brother, {brother.name}."
+    mourning = f"For the funeral of my half-brother, {brother.name}."
     funeral = bamboohr.leave(bottler, 7 * random.randint(30, 45), type="Bereavement", amount=8, note=mourning)
     holiday = bamboohr.leave(bottler, -49, -51, amount=24, note="Fishing", on=40)
     bamboohr.leave(namesake, -56, amount=8, on=8)
