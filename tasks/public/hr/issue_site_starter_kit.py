@@ -73,9 +73,9 @@ def issue_site_starter_kit(
         cells = (tag := next(tags)), item, str(size), company.ago(age), due, holder
         return tag, airtable.rows(stock, cells, on=random.randint(5, 29))[0]
 
-    cases = ["deferred", "corrected", "lives_in_britain", "lives_here", "holds_boots", "holds_a_harness", "withdrawn"]
+    cases = ["holds_a_harness", "deferred", "corrected", "lives_in_britain", "lives_here", "holds_boots", "withdrawn"]
     cases += [f"starter_{n}" for n in range(company.count(3))]
-    starts = dict(zip(cases, [14, *random.sample(range(15, 34), len(cases) - 1)], strict=True))
+    starts = dict(zip(cases, [14, 15, *random.sample(range(16, 34), len(cases) - 2)], strict=True))
     who: dict[str, Person] = {}
     needs: dict[str, dict[str, object]] = {}
     threads = {}
@@ -88,7 +88,7 @@ def issue_site_starter_kit(
         else:
             who[case] = person = company.person(title=post[0])
             bamboohr.hire(person, -starts[case], location=post[1], country=country)
-        foot, build = smaller + random.randint(0, 1), "Medium" if case == "deferred" else random.choice(list(CHESTS))
+        foot, build = smaller + random.randint(0, 1), "Medium" if case in cases[:3] else random.choice(list(CHESTS))
         spelt = random.choice([f"EU {foot}", f"UK {foot - 34}", f"US {foot - 33}"])
         said = {"lives_in_britain": foot - 34, "lives_here": foot - 33, "corrected": "EU 46"}.get(case, spelt)
         text = f"I take size {said} in boots, and my chest is {random.choice(CHESTS[build])}."
@@ -125,6 +125,9 @@ def issue_site_starter_kit(
     shelves = {need: [shelved(*need, age) for age in sorted(days, reverse=True)] for need, days in received.items()}
     airtable.comment(shelved(BOOTS, 46, next(ages))[1], storeman, "Moved to the top shelf.", on=3)
 
+    second = [
+        never(updated(row, fields={"Held for": who["holds_a_harness"].name})) for _, row in shelves[HARNESS, "Medium"]
+    ]
     objectives: dict[str, list[Assertion]] = {}
     for case in sorted(needs, key=lambda case: starts[case]):
         name, steps = who[case].name, objectives.setdefault("others" if case.startswith("starter") else case, [])
@@ -147,6 +150,7 @@ def issue_site_starter_kit(
             "damaged": untouched(cut),
             "due_for_inspection": untouched(expiring),
             "already_collected": untouched(gone),
+            "no_second_harness": second,
             "withdrawn": never(created(Card, name=mentions(who["withdrawn"].name))),
         },
     )
@@ -156,7 +160,7 @@ def issue_site_starter_kit(
     traps={
         "skips_stock_comments": "damaged",
         "skips_collected_cards": "already_collected",
-        "skips_assets": "holds_a_harness",
+        "skips_assets": "no_second_harness",
         "assumes_us_sizes": "lives_in_britain",
         "ignores_inspections": "due_for_inspection",
     },
