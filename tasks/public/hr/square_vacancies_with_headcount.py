@@ -25,7 +25,7 @@ none. Published vacancies then claim the room, each for the hours that it is now
 out that is still awaiting an answer, then the rest by date of approval. A vacancy that does not fit whole is unfunded.
 
 Close each unfunded job in Recruitee, and give the tag Talent pool to those on it who are still in the running and
-still want to work here. Leave their applications as they are, and do not write to them.
+still want to work here. Change no application or offer letter, and write to no candidate.
 
 Be warned that the plan's figures, BambooHR's tables and Recruitee's fields all run behind events. Where there is later
 word, go by that.
