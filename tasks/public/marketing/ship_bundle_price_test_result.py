@@ -88,7 +88,7 @@ def ship_bundle_price_test_result(
     earned[cheapest.id] -= goodwill
     earned[dearest.id] -= dearest.price + (dearest.price - cost) + (cost + parcel)
 
-    daily, visitors = [], Counter[str]()
+    daily, visitors = list[list[Any]](), Counter[str]()
     for day in range(25, 11, -1):
         crowd = random.randint(30, 60)
         for name, kit in sorted(zip(names, kits, strict=True), key=lambda pair: pair[0]):
