@@ -72,7 +72,8 @@ def issue_continuing_education_certificates(
     script = [(host, asides.get(minute, random.choice(LESSONS))) for minute in range(OPENS, end, 10)]
     recording = zoom.recording(held, *script)
     slack.post("marketing", host, "The tax webinar went well, though my slides held up the start by ten minutes.", on=2)
-    licence, state, awards, evaluations = dict[Person, str](), dict[Person, str](), dict[Person, Decimal](), []
+    licence, state, awards = dict[Person, str](), dict[Person, str](), dict[Person, Decimal]()
+    evaluations: list[list[Any]] = []
 
     def attendee(*stays: Stay, returned: int | None = 0, like: Person | None = None, **shown: Any) -> Person:
         """Stays are in minutes from 11:00, and the evaluation was `returned` that many hours after the end."""
