@@ -97,7 +97,7 @@ def trace_short_holiday_balance(
     figures = {"carried": carried, "claim": f"{carried + random.randint(30, 45)} hours"}
     tickets = [
         freshdesk.ticket(joiner, "My holiday balance", question.format(**figures), on=raised)
-        for question, raised in zip(CAUSES.values(), (day(9, 7), day(9, 14), 2), strict=True)
+        for question, raised in zip(CAUSES.values(), (day(9, 7), day(9, 14), company.ago(2)), strict=True)
     ]
     bamboohr.adjustment(joiner, credit, effective=day(9, 9))
     freshdesk.reply(tickets[0], adviser, CREDITED.format(credit), on=day(9, 9), private=True)
