@@ -193,7 +193,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     graph, recruitee, workbook = api["facebook_lead_ads"], api["recruitee"], api.drive.named("Hiring ads")
     steps = " ".join(row["Step"] for row in api.sheets.rows(workbook, "Steps"))
     tag, of_age = find(r"tagged (.+?)\.", steps), api.today - relativedelta(years=int(find(r"under (\d+)", steps)))
-    pages, leads = graph.every("/me/accounts", "data"), []
+    pages, leads = graph.every("/me/accounts", "data"), list[Any]()
     for page in pages[:1] if slip.main_page_only else pages:
         for form in graph.every(f"/{page['id']}/leadgen_forms", "data", fields="questions,legal_content"):
             if "Restaurant" not in str(form["questions"]):
