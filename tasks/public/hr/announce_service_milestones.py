@@ -195,7 +195,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     emails = {one["displayName"]: one["workEmail"] for one in staff}
     jobs, statuses = hr.get("/employees/all/tables/jobInfo"), hr.get("/employees/all/tables/employmentStatus")
     leave = hr.get("/time_off/requests", start=str(month), end=str(month + timedelta(days=31)), status="approved")
-    served, numbers = {}, {}
+    served, numbers = dict[str, timedelta](), dict[str, str]()
     for roll in api.drive.find("name contains 'staff roll'"):
         header, *lines = csv.reader(api.drive.read(roll).splitlines())
         pattern = "%d/%m/%Y" if "(DD" in header[2] else "%m/%d/%Y"
@@ -214,7 +214,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         )
 
     def service_date(person: Any) -> date:
-        number = person["customOldStaffNumber"] or numbers.get(person["displayName"])
+        number = person["customOldStaffNumber"] or numbers.get(person["displayName"], "")
         start = date.fromisoformat(person["hireDate"]) - served.get(number, timedelta())
         for old in [] if slip.skips_old_records or not person["homeEmail"] else staff:
             if old is not person and all(old[field] == person[field] for field in ("homeEmail", "dateOfBirth")):
