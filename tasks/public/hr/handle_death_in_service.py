@@ -3,6 +3,7 @@
 import re
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from typing import Any
 
 from dateutil.relativedelta import relativedelta
 
@@ -109,7 +110,7 @@ def handle_death_in_service(
     nominate(namesake, {company.person(): 100}, 200)
 
     general, line = slack.channel("general"), slack.channel("bottling", lead, bottler)
-    queue = {
+    queue: dict[str, tuple[Any, str]] = {
         "anniversary": (general, f"Four years with us today: congratulations, {bottler.name}!"),
         "shout_out": (line, f"Safety star of the month is {slack.mention(bottler)}. Buy him a coffee!"),
         "reminder": (slack.direct(bottler), "A reminder that your hearing test is at two today."),
