@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import automationbench as ab
+from automationbench.authoring import Api
 from automationbench.episodes import episode as limits
 from automationbench.episodes.task import Task
 from automationbench.errors import HarnessError
@@ -208,6 +209,15 @@ def test_the_solutions_client_repeats_no_write_after_a_timeout():
         timeouts.update(call.writes for call in episode.calls if '"status":504' in call.result)
         assert episode.grade().task_completed_correctly
     assert set(timeouts) == {0, 1}
+
+
+def test_nor_a_mail_to_several_people(task):
+    episode = replace(task, difficulty="hard").start()
+    gmail = Api(episode, "done").gmail
+    for number in range(60):
+        gmail.send("Ann Lee <a@b.example>, c@d.example", "Count", f"Number {number}")
+    assert any(call.writes and '"status":504' in call.result for call in episode.calls)
+    assert sum(bool(call.writes) for call in episode.calls) == 60
 
 
 def test_the_sandbox_has_every_app_and_no_grade():

@@ -45,9 +45,10 @@ class Gmail(Client):
         )
 
         def landed() -> Any:
+            query = " ".join(["in:sent", *(f"to:{address}" for _, address in getaddresses([to]))])
             sent = (
                 self.get(f"/messages/{found['id']}")
-                for found in self.get("/messages", q=f"in:sent to:{to}", maxResults=1).get("messages", ())
+                for found in self.get("/messages", q=query, maxResults=1).get("messages", ())
             )
             return next((message for message in sent if _mail(message).text == text), None)
 
