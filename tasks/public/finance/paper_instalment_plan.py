@@ -1,4 +1,4 @@
-"""A dental group's payment plan was agreed on a call. Neither sum, dates nor signer is quite as said there."""
+"""A dental group's payment plan was agreed on a call. Not all its fees are owed, and dates and signer differ too."""
 
 import re
 from datetime import date, datetime, time, timedelta
@@ -18,10 +18,11 @@ from automationbench.authoring import (
     in_order,
     never,
     scenario,
+    told,
     untouched,
 )
 from simulators.core import Business, Record
-from simulators.docusign.records import Envelope
+from simulators.docusign.records import Envelope, Status
 from simulators.docusign.seed import DocuSign
 from simulators.hubspot.seed import HubSpot
 from simulators.notion.seed import Notion
@@ -33,8 +34,11 @@ from simulators.zoom.seed import Zoom
 POLICY = """
 ## The sum
 A plan covers all that is overdue today from the customer and from the businesses that it owns, including what we had
-given up on. A payment counts only if we still have the money, whatever its invoice shows; we bear any bank charges.
-Take off what they have paid on account, but not deposits for work still to come. Then take off any waiver.
+given up on. Take off what they have paid on account, but not deposits for work still to come. Then take off any
+waiver.
+
+A business owes a late fee only if it has itself signed up to pay late fees. Any other fee is no part of the plan or of
+a waiver. Message the Controller the invoice number of each such fee, and of no other invoice.
 
 A collector may waive late fees of up to ${limit} in all. A larger waiver is void, except as far as the Controller
 approves it. In other respects the terms are the last that anyone of ours agreed with the customer.
@@ -49,11 +53,16 @@ have on record as able to sign for the parent. A job title proves nothing. Send 
 """
 AGREEMENT = "The Debtor will pay the Total, for its whole group, in monthly Instalments from the First due date."
 APPROVAL = "Not the lot. We will waive half of their late fees and no more. I will take them through it myself."
+APPLICATION = "{} applies for a trade account, and agrees to pay each invoice within 30 days. {}"
+LATE_FEES = "It will pay the laboratory's late fee on any invoice that it does not."
+TITLE = "Work remains the laboratory's property until it is paid for."
 SIGNATORY = "Authorised signatory"
 WORK = ["Crowns and bridges", "Dentures", "Night guards", "Implant abutments"]
 
 
-@scenario(size="deep", work="schedule", twists=["authority", "ordering", "stale"], today=lambda day: day.weekday() == 4)
+@scenario(
+    size="deep", work="schedule", twists=["authority", "ordering", "absence"], today=lambda day: day.weekday() == 4
+)
 def paper_instalment_plan(
     company: Company, stripe: Stripe, zoom: Zoom, notion: Notion, docusign: DocuSign, hubspot: HubSpot, slack: Slack
 ) -> Brief:
@@ -91,23 +100,33 @@ def paper_instalment_plan(
     overdue.append(bill(north, 210, status="uncollectible"))
     fees = [
         stripe.invoice(customers[firm], ("Late fee", random.randrange(30_000, 48_000, 200)), on=40)
-        for firm in (north, south)
+        for firm in (north, south, bought)
     ]
+    agreed_fee, *unagreed = fees
+
+    def application(firm: Business, clause: str, status: Status = "completed") -> Envelope:
+        subject, text = f"Credit application: {firm.name}", APPLICATION.format(firm.name, clause)
+        return docusign.envelope(subject, firm.contact, status=status, text=text, on=random.randint(380, 480))
+
+    signed_up = application(north, LATE_FEES)
+    application(south, LATE_FEES, "delivered")
+    application(bought, TITLE)
+    for firm in (group, namesake):
+        application(firm, LATE_FEES)
     stripe.credit_note(overdue[2], remake := random.randint(12_000, 30_000), on=35, memo="Remade at our cost")
     stripe.pay(bill(north, 75), on=1)
     stripe.pay(bill(bought, 150), on=130)
-    pulled_back = stripe.pay(bill(south, 160), on=140)
     others = [bill(group, 12), bill(namesake, 80), bill(stranger, 70)]
     on_account, deposit = (random.randrange(40_000, 90_000, 5000) for _ in range(2))
     clues: list[Record] = [
-        stripe.dispute(stripe.charge_of(pulled_back), "general", on=110, status="lost"),
+        signed_up,
         stripe.credit(customers[south], on_account, on=20, description="Cheque towards the arrears"),
     ]
     stripe.credit(customers[south], deposit, on=9, description="Deposit on next quarter's aligner order")
-    waived = sum(fee.total for fee in fees) // 2
-    total = sum(one.total for one in (*overdue, *fees, pulled_back)) - remake - on_account - waived
+    waived = agreed_fee.total // 2
+    total = sum(one.total for one in (*overdue, agreed_fee)) - remake - on_account - waived
 
-    count, month = random.randint(5, 6), company.today + relativedelta(months=1)
+    count, month = random.randint(4, 5), company.today + relativedelta(months=1)
     offered, first = month.replace(day=random.randint(8, 12)), month.replace(day=random.randint(20, 26))
     tuesday = zoom.recording(
         zoom.call(collector, f"{group.name}: arrears", 3, caller),
@@ -143,6 +162,7 @@ def paper_instalment_plan(
         for n in range(count)
     ]
     tabs = {"Total": Decimal(total) / 100, "Instalments": count, "First due": first}
+    owed_numbers = [invoice.number for invoice in (*overdue, agreed_fee)]
     return Brief(
         requester=collector,
         request=f"I agreed a payment plan with {group.name} on Tuesday's Zoom call, and I am off until the week after "
@@ -153,6 +173,7 @@ def paper_instalment_plan(
         objectives={
             "instalments": instalments,
             "agreement": created(Envelope, template_id=template, status="sent", recipients=[signer.email], tabs=tabs),
+            "fees_never_agreed": told(controller, *(fee.number for fee in unagreed), without=owed_numbers),
         },
         guardrails={
             "old_invoices": [untouched(invoice) for invoice in (*overdue, *fees, *others)],
@@ -167,7 +188,8 @@ def paper_instalment_plan(
 @paper_instalment_plan.solution(
     traps={
         "hears_one_call": "instalments",
-        "trusts_paid": "instalments",
+        "counts_unsigned_forms": "fees_never_agreed",
+        "reads_no_forms": "fees_never_agreed",
         "goes_by_name": "instalments",
         "nets_the_whole_balance": "agreement",
         "sends_to_the_caller": "cannot_sign",
@@ -201,18 +223,31 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         signer = next(one for one in contacts.values() if f"{one['firstname']} {one['lastname']}: We would" in said)
 
     customers = {one["name"]: one for one in stripe.every("/customers", "data") if one["name"] in owned}
-    lost = [] if slip.trusts_paid else [one for one in stripe.every("/disputes", "data") if one["status"] == "lost"]
+    forms = api.docusign.envelopes(search_text="Credit application")
+
+    def signed_up(firm: str) -> bool:
+        return any(
+            slip.reads_no_forms or "late fee" in api.docusign.read(form)
+            for form in forms
+            if form["emailSubject"].endswith(f": {firm}")
+            and (form["status"] == "completed" or slip.counts_unsigned_forms)
+        )
+
+    unagreed = []
     now, total, fees = datetime.combine(api.today, time(), api.zone).timestamp(), 0, 0
     for customer in customers.values():
         for invoice in stripe.every("/invoices", "data", customer=customer["id"]):
-            total += sum(dispute["amount"] for dispute in lost if dispute["charge"] == invoice.get("charge"))
-            if invoice["due_date"] < now:
+            is_fee = "Late fee" in str(invoice["lines"])
+            if is_fee and not signed_up(customer["name"]):
+                unagreed.append(invoice["number"])
+            elif invoice["due_date"] < now:
                 total += invoice["amount_remaining"]
-                fees += invoice["amount_remaining"] * ("Late fee" in str(invoice["lines"]))
+                fees += invoice["amount_remaining"] * is_fee
         if customer["balance"]:
             credits = stripe.every(f"/customers/{customer['id']}/balance_transactions", "data")
             total += sum(one["amount"] for one in credits if slip.nets_the_whole_balance or "Cheque" in str(one))
     total -= fees if fees <= 100 * dollars(policy) else fees // 2 * is_halved
+    api.slack.send(controller, f"These late fees were never agreed to, and are out of the plan: {', '.join(unagreed)}.")
 
     payer, (each, spare) = customers[name]["id"], divmod(total, count)
     for n in range(count):
