@@ -151,9 +151,9 @@ class Client:
         return answer
 
     def _applied(self, url: str, body: Any) -> Any:
-        """The record at the URL, if it already holds what an update would set."""
-        current = self.get(url)
-        return current if body and _within(plain(body), plain(current)) else None
+        """The record at the URL, if it already holds what an update would set. Before an upsert there may be none."""
+        current = self.attempt("GET", url)
+        return current.body if body and not current.refused and _within(plain(body), plain(current.body)) else None
 
     def _url(self, path: str) -> str:
         return path if urlsplit(path).scheme else self._manifest.base_url + path

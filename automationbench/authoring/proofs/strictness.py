@@ -132,9 +132,9 @@ def _changed_amounts(trial: Trial) -> Checks:
         held = {abs(number) for change in changes for number in _numbers([change.after])}
         amount = max((abs(number) for number in _numbers(body) if abs(number) in held), default=0)
         if amount > 1:
-            calls = list(trial.writing_calls)
-            calls[position] = replace(call, arguments=call.arguments | {"body": _lowered(body, amount)})
-            episode = trial.replay(calls)
+            lowered = replace(call, arguments=call.arguments | {"body": _lowered(body, amount)})
+            # A retry after a timeout is lowered too, or it would put the amount right again.
+            episode = trial.replay(lowered if one.arguments == call.arguments else one for one in trial.writing_calls)
             if not episode.calls[position].is_error:
                 problem = f"It passes with {amount} lowered by 1 in {call.operation}. Name it in an objective."
                 yield unless(not episode.grade().task_completed_correctly, problem)
