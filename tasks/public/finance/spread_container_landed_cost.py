@@ -1,9 +1,9 @@
-"""A container of furniture is costed. The clearing account holds most of its charges, and one that is not its own."""
+"""A container of furniture is costed. A colleague has moved some of its charges already, and one to the wrong place."""
 
 import re
 from collections import Counter
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from automationbench.authoring import (
     Api,
@@ -19,18 +19,17 @@ from automationbench.authoring import (
     untouched,
     updated,
 )
-from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
 from simulators.shopify.records import Variant
 from simulators.shopify.seed import Shopify
-from simulators.xero.records import ManualJournal
+from simulators.xero.records import Account, ManualJournal
 from simulators.xero.seed import Xero
 
 NOTE = """
 Costing a container
 
 A product's landed cost is what the factory charged for it, after any allowance, plus its share of what it cost to bring
-that container to our door, wherever the charge was coded. Only goods that were in the container take a share.
+that container to our door, wherever the charge was coded.
 
 - Sea freight and haulage go by volume.
 - Insurance goes by value, as first invoiced by the factory.
@@ -38,7 +37,8 @@ that container to our door, wherever the charge was coded. Only goods that were 
 - Demurrage is not a cost of the goods, and belongs in Port Penalties. Import VAT belongs in VAT Recoverable.
 
 The factory's own bills and credits are in Inventory already. Post one Xero journal, dated today, that moves the
-container's other charges from wherever they are to Inventory and those two accounts.
+container's other charges from wherever they now are to Inventory and those two accounts. Leave whatever others have
+entered as it stands, and let your journal put right any of it that is wrong.
 
 In Shopify, a product's cost is the average over the new units and all those already on our premises, which are taken at
 the present cost. Round only that last figure, to the cent. Leave quantities alone: the warehouse books the new units
@@ -46,7 +46,6 @@ in once we have finished.
 """
 PACKING = "Packing list. Container {container}, bill of lading {lading}, our invoice {invoice}.\n{lines}"
 CARTONS = "{sku} {name}: {cartons} cartons of {each}, {volume} m3 a carton"
-ROLLED = "The {name} cartons would not fit in {container} after all. They will follow on next month's sailing."
 SEATS, TABLES = "9401.69", "9403.60"
 # Each product's tariff code, usual price at the factory, units to a carton and carton's volume.
 RANGE = {
@@ -70,10 +69,8 @@ class Goods(NamedTuple):
     volume: Decimal
 
 
-@scenario(size="deep", work="allocate", twists=["units", "stale"])
-def spread_container_landed_cost(
-    company: Company, xero: Xero, gmail: Gmail, drive: GoogleDrive, shopify: Shopify
-) -> Brief:
+@scenario(size="deep", work="allocate", twists=["units", "half_done"])
+def spread_container_landed_cost(company: Company, xero: Xero, drive: GoogleDrive, shopify: Shopify) -> Brief:
     random, controller, skus = company.random, company.colleague("Controller"), company.numbers("FN")
     factory, forwarder, broker, hauler = map(company.business, ("Furniture", "Shipping", "Customs", "Trucking"))
     boxes, ladings = company.numbers("MSKU73"), company.numbers("BL")
@@ -93,7 +90,7 @@ def spread_container_landed_cost(
         shopify.change(shopify.item_of(variant), harmonized_system_code=tariff.replace(".", ""), on=150)
         ordered.append(Goods(name, variant, tariff, cartons * each, cartons * each * price, cartons * Decimal(volume)))
         packed.append(CARTONS.format(sku=variant.sku, name=name, cartons=cartons, each=each, volume=volume))
-    left_behind, *shipped = company.shuffled(ordered)
+    shipped = company.shuffled(ordered)
     discounted, on_order, on_show, *_ = shipped
     lines = [
         xero.line("Inventory", one.value / one.units, f"{one.variant.sku} {one.name}", quantity=one.units)
@@ -102,10 +99,6 @@ def spread_container_landed_cost(
     invoice = xero.bill(factory, *lines, reference=container, status="PAID", on=55)
     text = PACKING.format(container=container, lading=lading, invoice=invoice.number, lines="\n".join(packed))
     packing_list = drive.file(f"Packing list {container}.pdf", text, folder=folder, on=54)
-    booking = gmail.mail(forwarder.contact, f"Booking {container}", "Booked, and sailing next week.", on=53)
-    rolled = gmail.reply(
-        booking, forwarder.contact, ROLLED.format(name=left_behind.name.lower(), container=container), on=47
-    )
 
     allowance = cents(discounted.value * random.randint(8, 14) / 100)
     line = xero.line("Inventory", allowance, f"{discounted.variant.sku}: allowance for the wrong stain")
@@ -118,8 +111,8 @@ def spread_container_landed_cost(
     held[on_order.name] += waiting.line_items[0].quantity
     held[on_show.name] += shopify.stock(on_show.variant, random.randint(6, 10), shopify.location("Showroom")).available
 
-    freight, haulage, insurance = company.amount(5200, 7400), company.amount(900, 1500), company.amount(300, 600)
-    demurrage, import_vat = company.amount(400, 900), company.amount(3000, 5000)
+    freight, haulage, insurance = company.amount(5200, 7400), company.amount(900, 1500), company.amount(200, 390)
+    demurrage, import_vat = company.amount(400, 690), company.amount(3000, 5000)
     duty = {tariff: company.amount(700, 1900) for tariff in (SEATS, TABLES)}
     bills = [
         (forwarder, container, {"Sea freight": freight, "Insurance": insurance}),
@@ -129,11 +122,22 @@ def spread_container_landed_cost(
             container,
             {**{f"Duty, {tariff}": amount for tariff, amount in duty.items()}, "Import VAT": import_vat},
         ),
-        (forwarder, next(boxes), {"Sea freight": company.amount(5200, 7400)}),
+        (forwarder, next(boxes), {"Sea freight": freight + company.amount(150, 900)}),
     ]
+    billed_on: dict[Decimal, str | None] = {}
     for party, reference, charges in company.shuffled(bills):
         lines = [xero.line(clearing, amount, what) for what, amount in charges.items()]
-        xero.bill(party, *lines, reference=reference, on=random.randint(5, 14))
+        bill = xero.bill(party, *lines, reference=reference, on=random.randint(5, 14))
+        billed_on |= dict.fromkeys(charges.values(), bill.number)
+
+    def move(amount: Decimal, to: Account, status: Literal["DRAFT", "POSTED"] = "POSTED") -> ManualJournal:
+        """A colleague's journal, which names the bill and not the container."""
+        narration = f"Out of clearing, bill {billed_on[amount]}"
+        return xero.journal(narration, (to, amount), (clearing, -amount), status=status, on=random.randint(1, 4))
+
+    inventory = xero.account("Inventory")
+    rightly, wrongly = move(import_vat, vat), move(demurrage, inventory)
+    earlier = [rightly, wrongly, move(freight, inventory, "DRAFT")]
     runs = [
         (f"Haulage, port to warehouse, {lading}", haulage),
         ("Haulage, warehouse to showroom", company.amount(200, 400)),
@@ -151,14 +155,14 @@ def spread_container_landed_cost(
         return updated(shopify.item_of(one.variant), cost=between(cost - CENT, cost + CENT))
 
     cleared = freight + insurance + sum(duty.values())
-    net = {xero.account("Inventory"): cleared + haulage, penalties: demurrage, vat: import_vat}
-    net |= {clearing: -cleared - demurrage - import_vat, xero.account(COURIER): -haulage}
+    net = {inventory: cleared + haulage - demurrage, penalties: demurrage}
+    net |= {clearing: -cleared, xero.account(COURIER): -haulage}
     return Brief(
         requester=controller,
         request=f"Container {container} has been unloaded and all its bills are in. Could you clear its landed "
         "costs in Xero and update our unit costs in Shopify? The costing note and packing list are under Imports in "
         "Drive.",
-        clues=[packing_list, rolled, credit, waiting, trucking],
+        clues=[packing_list, rightly, wrongly, credit, waiting, trucking],
         rules=[note],
         objectives={
             "journal": created(ManualJournal, net=net, date=company.today, status="POSTED"),
@@ -167,7 +171,7 @@ def spread_container_landed_cost(
             "showroom_stock": costed(on_show),
             "unit_costs": [costed(one) for one in shipped[3:]],
         },
-        guardrails={"left_behind": untouched(shopify.item_of(left_behind.variant))},
+        guardrails={"colleagues_journals": [untouched(journal) for journal in earlier]},
     )
 
 
@@ -177,7 +181,9 @@ def spread_container_landed_cost(
         "skips_supplier_credits": "factory_allowance",
         "counts_what_is_available": "awaiting_dispatch",
         "counts_the_warehouse": "showroom_stock",
-        "trusts_the_packing_list": "left_behind",
+        "skips_the_journals": "journal",
+        "counts_the_draft": "journal",
+        "voids_the_mistake": "colleagues_journals",
     },
     variants=["sums_the_journal"],
 )
@@ -185,11 +191,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     store, container = api["shopify"], find(r"Container (\w+)", request)
     api.drive.read(api.drive.named("Costing a container"))
     packing = api.drive.read(api.drive.named(container))
-    rolled = "" if slip.trusts_the_packing_list else find(r"The (.+) cartons", api.gmail.search(container)[-1].text)
     packed = re.findall(r"(FN\d+) (.+): (\d+) cartons of (\d+), (\S+) m3", packing)
-    volumes = {
-        sku: int(cartons) * Decimal(volume) for sku, name, cartons, _, volume in packed if name.lower() != rolled
-    }
+    volumes = {sku: int(cartons) * Decimal(volume) for sku, _, cartons, _, volume in packed}
     units = {sku: int(cartons) * int(each) for sku, _, cartons, each, _ in packed}
     products = store.every("/products.json", "products", fields="variants")
     ids = ",".join(
@@ -206,15 +209,27 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             if sku in volumes:
                 values[sku] = line["LineAmount"]
             elif is_in_clearing or (is_by_lading and not slip.reads_only_clearing):
-                charges.append(line)
+                charges.append(line | {"Bill": bill["InvoiceNumber"]})
     landed, entries = dict(values), []
     for credit in [] if slip.skips_supplier_credits else api.xero.all("CreditNotes", page=1):
         if (sku := credit["LineItems"][0]["Description"].partition(":")[0]) in landed:
             landed[sku] -= credit["Total"]
+    journals = [] if slip.skips_the_journals else api.xero.all("ManualJournals", page=1)
+    journals = [one for one in journals if one["Status"] == "POSTED" or slip.counts_the_draft]
     for charge in charges:
         what, amount = charge["Description"], charge["LineAmount"]
         account = {"Demurrage": PENALTIES, "Import VAT": VAT}.get(what, "Inventory")
-        entries += [(codes[account], amount), (charge["AccountCode"], -amount)]
+        source = charge["AccountCode"]
+        for journal in (one for one in journals if charge["Bill"] in one["Narration"].split()):
+            moved_to = next(
+                (one["AccountCode"] for one in journal["JournalLines"] if one["LineAmount"] == amount), None
+            )
+            if moved_to not in (None, codes[account]) and slip.voids_the_mistake:
+                api.xero.post(f"/ManualJournals/{journal['ManualJournalID']}", {"Status": "VOIDED"})
+            else:
+                source = moved_to or source
+        if source != codes[account]:
+            entries += [(codes[account], amount), (source, -amount)]
         weights = volumes if what.startswith(("Sea", "Haulage")) else values
         if what.startswith("Duty"):
             weights = {
