@@ -224,7 +224,7 @@ def test_an_upsert_that_timed_out_before_it_made_its_record_is_tried_again():
     episode = ab.load_task("mail_summit_invite_to_three_lists", difficulty="hard").start()
     mailchimp = Api(episode, "done")["mailchimp"]
     members = f"/lists/{mailchimp.get('/lists')['lists'][0]['id']}/members"
-    for address in (f"reader{number}@b.example" for number in range(60)):
+    for address in (f"reader{number}@b.example" for number in range(200)):
         made = mailchimp.put(f"{members}/{address}", {"email_address": address, "status_if_new": "subscribed"})
         assert made["email_address"] == address
     assert any('"status":404' in call.result for call in episode.calls)
