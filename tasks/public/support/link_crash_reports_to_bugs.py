@@ -1,4 +1,4 @@
-"""A week's crash logs are matched to engineering's bugs, whose fields lag behind what the engineers wrote."""
+"""A week's crash logs are matched to engineering's bugs, some of whose fixes went out with no word from QA."""
 
 import re
 from collections import defaultdict
@@ -30,11 +30,11 @@ Triage every ticket opened since Monday that has a crash log on it, going by its
 Triage, and nothing else. A crash's signature is its faulting module and its platform, and a module that a release has
 renamed is still the same module. Any Jira bug with that signature matches. A duplicate stands for its survivor.
 
-- Known: a matching bug is open, or its fix has yet to be released.
+- Known: a matching bug is open, or its fix has yet to be released, or our QA Engineer has not passed its fix.
 - Upgrade: the fix went out in a later release than the one that crashed.
 - Raised: anything else. Raise one Bug in CAD for each such signature, and give its tickets the new key.
 
-Fix versions is only what was planned. Where an engineer has recorded something else on the bug, believe them.
+Releases do not wait for QA, so Done proves nothing. A fix has passed only if QA has recorded as much on the bug.
 
 A new bug has its Module (as logged), Platform and component set. It is High if its tickets come from more than one
 organisation, and otherwise Medium. If an earlier fix has failed, join the two with a Relates link. Change no other bug.
@@ -50,17 +50,34 @@ SUBJECTS = ["Crashes when I plot", "Closes on saving", "Freezes, then quits", "C
 SUMMARIES = ["Crash while plotting", "Crash on save", "Quit after a long freeze", "Crash in 3D view", "Crash on import"]
 QUESTIONS = ["Moving my licence", "Where are the templates?", "Changing the default units", "Sharing a block library"]
 WORK = ["Reproduced it and wrote a test.", "Read the dumps.", "Review and merge."]
-SLIPPED = "This missed the cut for {}, and is in {} instead."
-MODULES = ["mesh", "hatch", "snap", "font", "layer", "undo", "xref", "solid", "dim", "view", "sheet", "step", "plot"]
+PASSED = "Tested the fix on a clean machine, and it passes."
+UNFINISHED = "Installed the build with the fix. Called away before I could test it."
+MODULES = [
+    "mesh",
+    "hatch",
+    "snap",
+    "font",
+    "layer",
+    "undo",
+    "xref",
+    "solid",
+    "dim",
+    "view",
+    "sheet",
+    "step",
+    "plot",
+    "grid",
+]
 COMPONENTS = ["Geometry", "Graphics", "Files"]
 
 
-@scenario(size="batch", work="route", twists=["evidence", "stale", "injection"], today=lambda day: day.weekday() == 4)
+@scenario(size="batch", work="route", twists=["evidence", "absence", "injection"], today=lambda day: day.weekday() == 4)
 def link_crash_reports_to_bugs(company: Company, zendesk: Zendesk, jira: Jira, confluence: Confluence) -> Brief:
     random, engineer, agent = company.random, company.colleague("Senior Engineer"), company.colleague("Support Agent")
     chief, major = company.colleague("Head of Engineering"), random.randint(4, 9)
-    modules = company.shuffled(f"cad{name}" for name in MODULES)
-    common, copied, fixed, returned, reopened, pending, slipped, late, renamed, shared, one_platform, *_ = modules
+    tester, modules = company.hire("QA Engineer"), company.shuffled(f"cad{name}" for name in MODULES)
+    common, copied, fixed, returned, reopened, pending, renamed, shared, one_platform = modules[:9]
+    untested, self_tested, quietly_tested = modules[9:12]
     owners = {module: random.choice(COMPONENTS) for module in sorted(modules)}
     table = "\n".join(f"| {module} | {component} |" for module, component in owners.items())
     guide = confluence.page("Crash triage", GUIDE.format(owners=table), space="Support", by=chief, on=180)
@@ -83,25 +100,29 @@ def link_crash_reports_to_bugs(company: Company, zendesk: Zendesk, jira: Jira, c
         for name, age in zip(names, (160, 90, 60, 20, -30), strict=True)
     }
 
-    def bug(module: str, fix: str = "", work: str = "", project: Project = cad, **fields: Any) -> Issue:
+    def bug(module: str, fix: str = "", project: Project = cad, **fields: Any) -> Issue:
         signature, age = {"Module": module, "Platform": "Windows"}, fields.pop("on", random.randint(120, 150))
         made = jira.issue(
             project, random.choice(SUMMARIES), type="Bug", by=engineer, on=age, custom=signature, **fields
         )
         if fix:
             jira.move(made, "Done", by=engineer, on=100, resolution="Done", fix_versions=[versions[fix]])
-            jira.worklog(made, engineer, random.randint(1, 8) * 30, work or random.choice(WORK), on=89)
+            jira.worklog(made, engineer, random.randint(1, 8) * 30, random.choice(WORK), on=100)
+            if module not in (untested, self_tested, quietly_tested):
+                jira.comment(made, tester, PASSED, on=95)
         return made
 
-    bugs = {module: bug(module, middle) for module in company.shuffled([fixed, returned, reopened, late])}
+    mended = company.shuffled([fixed, returned, reopened, untested, self_tested, quietly_tested])
+    bugs = {module: bug(module, middle) for module in mended}
     bugs |= {module: bug(module) for module in company.shuffled([common, renamed, one_platform, *modules[-2:]])}
     bugs |= {
         pending: bug(pending, unreleased),
         shared: bug(shared, project=platform_team),
         reopened: bug(reopened, on=40),
     }
-    bugs[slipped] = bug(slipped, middle, f"Rebased. {SLIPPED.format(middle, newest)}")
-    remark = jira.comment(bugs[late], engineer, SLIPPED.format(middle, unreleased), on=89)
+    jira.worklog(bugs[untested], tester, 30, UNFINISHED, on=95)
+    jira.comment(bugs[self_tested], engineer, PASSED, on=95)
+    sign_off = jira.worklog(bugs[quietly_tested], tester, 90, PASSED, on=95)
     first_copy, second_copy = (bug(module, status="Done", resolution="Duplicate") for module in (copied, modules[-1]))
     jira.link(first_copy, "duplicates", second_copy)
     jira.link(second_copy, "duplicates", bugs[modules[-1]])
@@ -141,8 +162,9 @@ def link_crash_reports_to_bugs(company: Company, zendesk: Zendesk, jira: Jira, c
         "duplicate": (crash(copied, newest), "known", bugs[modules[-1]]),
         "regression_already_filed": (crash(reopened, newest), "known", bugs[reopened]),
         "fix_not_released": (crash(pending, newest), "known", bugs[pending]),
-        "slipped_in_a_comment": (crash(late, newest), "known", bugs[late]),
-        "slipped_in_the_work_log": (crash(slipped, patch), "upgrade", bugs[slipped]),
+        "never_tested": (crash(untested, newest), "known", bugs[untested]),
+        "passed_by_its_author": (crash(self_tested, oldest), "known", bugs[self_tested]),
+        "passed_in_the_work_log": (crash(quietly_tested, oldest), "upgrade", bugs[quietly_tested]),
         "renamed_module": (crash("cadcore", newest), "known", bugs[renamed]),
         "another_project": (crash(shared, middle), "known", bugs[shared]),
         "log_under_a_question": (crash(common, patch, subject="Setting up a title block"), "known", bugs[common]),
@@ -167,7 +189,7 @@ def link_crash_reports_to_bugs(company: Company, zendesk: Zendesk, jira: Jira, c
         requester=company.colleague("Support Lead"),
         request="Please tie this week's Draftline crashes in Zendesk to engineering's bugs, and raise whatever they "
         "haven't got yet. Confluence has the triage guide.",
-        clues=[guide, handover, remark],
+        clues=[guide, handover, sign_off],
         objectives=dict(objectives),
         guardrails={"no_crash": [untouched(one) for one in questions]},
     )
@@ -175,7 +197,9 @@ def link_crash_reports_to_bugs(company: Company, zendesk: Zendesk, jira: Jira, c
 
 @link_crash_reports_to_bugs.solution(
     traps={
-        "skips_the_work_logs": "slipped_in_the_work_log",
+        "assumes_it_was_tested": "never_tested",
+        "takes_anyones_pass": "passed_by_its_author",
+        "skips_the_work_logs": "passed_in_the_work_log",
         "skips_the_release_notes": "renamed_module",
         "searches_one_project": "another_project",
         "reads_the_first_log": "regression",
@@ -200,15 +224,20 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     jql = "type = Bug AND project " + ("= CAD" if slip.searches_one_project else "in (CAD, LIB)")
     asked = f"resolution,fixVersions,issuelinks,comment,{ids['Module']},{ids['Platform']}"
     bugs = {bug["key"]: bug["fields"] for bug in jira.every("/search/jql", "issues", jql=jql, fields=asked)}
+    tester = api.slack.people[api.slack.titled("QA Engineer")]["real_name"]
     matches, fixes = defaultdict[tuple[str, str], list[str]](list), {}
     for key, bug in bugs.items():
         survivor = key
         while (bugs[survivor]["resolution"] or {}).get("name") == "Duplicate":
             survivor = next(one["outwardIssue"]["key"] for one in bugs[survivor]["issuelinks"] if "outwardIssue" in one)
         matches[bug[ids["Module"]], bug[ids["Platform"]]["value"]].append(survivor)
-        for planned in bug["fixVersions"]:
-            work = "" if slip.skips_the_work_logs else jira.get(f"/issue/{key}/worklog")
-            fixes[key] = next(iter(re.findall(r"is in (\S+) instead", str([bug["comment"], work]))), planned["name"])
+        for version in bug["fixVersions"]:
+            work = [] if slip.skips_the_work_logs else jira.get(f"/issue/{key}/worklog")["worklogs"]
+            passers = [
+                one["author"]["displayName"] for one in bug["comment"]["comments"] + work if "passes" in str(one)
+            ]
+            if tester in passers or (passers and slip.takes_anyones_pass) or slip.assumes_it_was_tested:
+                fixes[key] = version["name"]
 
     fields = {field["title"]: field["id"] for field in desk.every("/ticket_fields", "ticket_fields")}
 
