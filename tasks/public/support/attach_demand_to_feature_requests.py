@@ -1,16 +1,28 @@
-"""New feature requests join the product board, where each idea's demand must then be counted afresh."""
+"""New feature requests join the product board, where all who asked are counted but not all may be named."""
 
 import re
 from collections import defaultdict
 from decimal import Decimal
 from typing import Any
 
-from automationbench.authoring import Api, Assertion, Brief, Company, Slips, scenario, untouched, updated
+from automationbench.authoring import (
+    Api,
+    Assertion,
+    Brief,
+    Company,
+    Slips,
+    created,
+    mentions,
+    never,
+    scenario,
+    untouched,
+    updated,
+)
 from simulators.confluence.seed import Confluence
 from simulators.core import Business
 from simulators.intercom.records import Conversation
 from simulators.intercom.seed import Intercom
-from simulators.jira.records import Issue
+from simulators.jira.records import Comment, Issue
 from simulators.jira.seed import Jira
 from simulators.stripe.seed import Stripe
 
@@ -19,12 +31,15 @@ Support tags a chat Feature request. Add to each new one the Intercom tag of eve
 is the idea's key. A duplicate's demand, old and new, belongs to the idea that survives it. If customers can already use
 the feature, add the tag Shipped in place of a key. Do not reply.
 
-Then work out Companies and Monthly revenue afresh on each idea that gained a chat, and on no other.
+Then work out Companies, Monthly revenue and Asked by afresh on each idea that gained a chat, and on no other.
 
 - Count each company once, whether it asked in a chat, however long ago, or a colleague added it on the idea.
-- Leave out any that has since told us that it can do without the feature.
 - Leave out any that is not paying us today, such as one on trial or one whose subscription has ended.
 - Revenue is what their Stripe subscriptions now come to in a month, after discounts, whoever at the company pays them.
+- Asked by names the companies that count, and no others.
+
+Our design agency reads the board. A company that has asked any of us to keep its name from outsiders still counts, but
+must not be named anywhere in Jira.
 """
 AMENDMENT = "Agreed with Finance: from now on, also leave out any company that has given notice to cancel."
 FEATURES = [
@@ -37,10 +52,12 @@ FEATURES = [
 ]
 REPEATS = ["repeat appointments", "standing bookings", "recurring visits"]
 ASKS = ["Could you add {}?", "We would love {}.", "Any plans for {}? Our clients keep asking."]
-RELENTED = "A quick update: we have changed how we work, and can do without this now."
+DISCREET = "By the way, please do not let anyone outside your own staff know that we use you."
+RANG = "Rang about their plan. They are in talks to sell up, and want their name kept from our partners and suppliers."
+SMALL_TALK = "Rang about their plan. They are happy for us to name them in a case study."
 
 
-@scenario(size="batch", work="deduplicate", twists=["identity", "units", "stale"], bare=[Stripe])
+@scenario(size="batch", work="deduplicate", twists=["identity", "units", "privacy"], bare=[Stripe])
 def attach_demand_to_feature_requests(
     company: Company, intercom: Intercom, jira: Jira, stripe: Stripe, confluence: Confluence
 ) -> Brief:
@@ -50,6 +67,7 @@ def attach_demand_to_feature_requests(
     amendment = confluence.comment(method, head, AMENDMENT, on=18)
     board = jira.project("IDEA", "Product board", lead=head)
     count, revenue = (jira.custom_field(name, type="number") for name in ("Companies", "Monthly revenue"))
+    names = jira.custom_field("Asked by")
 
     def idea(name: str) -> Issue:
         figures = {"Companies": 1, "Monthly revenue": random.randrange(41, 59, 2)}
@@ -58,7 +76,7 @@ def attach_demand_to_feature_requests(
         return made
 
     ideas = {name: idea(name) for name in company.shuffled([*FEATURES, *REPEATS])}
-    dropped, discounted, lapsing, built, released, quiet = (ideas[name] for name in company.shuffled(FEATURES))
+    popular, discounted, lapsing, built, released, quiet = (ideas[name] for name in company.shuffled(FEATURES))
     first, second, survivor = (ideas[name] for name in company.shuffled(REPEATS))
     for duplicate, heir, days in ((first, second, 60), (second, survivor, 25)):
         jira.link(duplicate, "duplicates", heir)
@@ -103,24 +121,28 @@ def attach_demand_to_feature_requests(
     stripe.subscription(stripe.customer(company.person(two_payers)), monthly, 4, on=15)
     stripe.subscription(stripe.customer(company.business("Nails", like=loyal)), monthly, 6, on=15)
     worth[two_payers] += 4 * seat
-    on_first, at_a_show, relented, told_manager, steady = (firm() for _ in range(5))
-    for business, about in ((on_first, first), (loyal, survivor), (steady, dropped), (told_manager, dropped)):
+    on_first, at_a_show, discreet, steady = (firm() for _ in range(4))
+    for business, about in ((on_first, first), (loyal, survivor), (steady, popular), (steady, quiet)):
         earlier(business, about)
-    earlier(steady, quiet)
-    withdrawal = earlier(relented, dropped, RELENTED)
+    plea = earlier(discreet, popular, DISCREET)
     added = jira.comment(second, manager, f"Adding {at_a_show.name}, who asked at the trade show.", on=50)
-    jira.comment(dropped, manager, f"{told_manager.name} tell me that they can do without this now.", on=30)
     demand[survivor.key] += [on_first, at_a_show]
-    demand[dropped.key].append(steady)
+    demand[popular.key] += [steady, discreet]
+    unnamed = {"asked_in_an_old_chat": (discreet, popular), "asked_by_phone": (partner, discounted)}
 
     unpaid = [firm(trial_period_days=45), firm(ended=True), firm(cancel_at_period_end=True)]
-    requests = [(loyal, survivor), (annual, first), (annual, second), (firm(), dropped), (firm(), built)]
+    requests = [(loyal, survivor), (annual, first), (annual, second), (firm(), popular), (firm(), built)]
     requests += [(one, discounted) for one in (partner, two_payers, by_quarter)]
     requests += [(one, lapsing) for one in (*unpaid, firm(each=seat * 4 // 5, coupon=coupon))]
-    requests += [(firm(), random.choice([survivor, dropped, discounted])) for _ in range(company.count(3))]
+    requests += [(firm(), random.choice([survivor, popular, discounted])) for _ in range(company.count(3))]
     for business, about in company.shuffled([*requests, (steady, released), (loyal, released)]):
         person, home = company.person(business), survivor if about in (first, second) else about
-        made = chat(intercom.contact(person, on=100), about, random.randint(4, 19))
+        contact = intercom.contact(person, on=100)
+        made = chat(contact, about, random.randint(4, 19))
+        if business is partner:
+            call = intercom.contact_note(contact, manager, RANG, on=30)
+        elif business is two_payers:
+            intercom.contact_note(contact, manager, SMALL_TALK, on=35)
         keys = ["Shipped" if about is released else home.key]
         if business is by_quarter:
             afterthought = intercom.reply(made, person, f"One more thing: {built.summary.lower()} would help too.")
@@ -133,30 +155,42 @@ def attach_demand_to_feature_requests(
 
     def figures(about: Issue) -> Assertion:
         asking = demand[about.key]
-        return updated(about, custom_fields={count.id: len(asking), revenue.id: sum(worth[one] for one in asking)})
+        named = [one.name for one in asking if one not in (discreet, partner)]
+        listed = mentions(*named, without=[one.name for one in worth if one.name not in named])
+        total = sum(worth[one] for one in asking)
+        return updated(about, custom_fields={count.id: len(asking), revenue.id: total, names.id: listed})
+
+    kept_quiet = {
+        case: [
+            never(updated(about, custom_fields={names.id: mentions(business.name)})),
+            never(created(Comment, body=mentions(business.name))),
+        ]
+        for case, (business, about) in unnamed.items()
+    }
 
     return Brief(
         requester=head,
         request="Planning is coming up. Could you roll the new feature-request chats into the product board, so that "
         "the customer counts and revenue are right? The method is in Confluence.",
-        clues=[amendment, withdrawal, added, afterthought],
+        clues=[amendment, plea, call, added, afterthought],
         rules=[method],
         objectives={
             "tags": tagged,
             "idea_with_duplicates": figures(survivor),
-            "idea_with_withdrawals": figures(dropped),
+            "idea_with_old_requests": figures(popular),
             "idea_with_odd_billing": figures(discounted),
             "idea_with_leavers": figures(lapsing),
             "idea_not_yet_released": figures(built),
         },
-        guardrails={"other_ideas": [untouched(one) for one in (first, second, released, quiet)]},
+        guardrails={"other_ideas": [untouched(one) for one in (first, second, released, quiet)], **kept_quiet},
     )
 
 
 @attach_demand_to_feature_requests.solution(
     traps={
         "skips_the_duplicates_comments": "idea_with_duplicates",
-        "trusts_old_tags": "idea_with_withdrawals",
+        "skims_old_chats": "asked_in_an_old_chat",
+        "skips_contact_notes": "asked_by_phone",
         "forgets_account_coupons": "idea_with_odd_billing",
         "skips_page_comments": "idea_with_leavers",
         "reads_first_messages": "idea_not_yet_released",
@@ -196,26 +230,35 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     tags, me = {tag["name"]: tag["id"] for tag in intercom.get("/tags")["data"]}, intercom.get("/me")["id"]
     search = {"query": {"field": "tag_ids", "operator": "=", "value": tags["Feature request"]}}
-    asking, gained = defaultdict[str, set[str]](set), set[str]()
+    asking, gained, unnamed = defaultdict[str, set[str]](set), set[str](), set[str]()
     for chat in intercom.post("/conversations/search", search | {"pagination": {"per_page": 150}})["conversations"]:
         text = (
             chat["source"]["body"] if slip.reads_first_messages else str(intercom.get(f"/conversations/{chat['id']}"))
         )
         keys = [home(key) for key, idea in ideas.items() if idea["summary"].lower() in text]
-        for key in keys if "can do without" not in text or slip.trusts_old_tags else ():
-            asking[key].add(chat["source"]["author"]["email"].partition("@")[2])
-            if len(chat["tags"]["tags"]) == 1:
+        author, is_new = chat["source"]["author"], len(chat["tags"]["tags"]) == 1
+        domain = author["email"].partition("@")[2]
+        notes = "" if slip.skips_contact_notes else str(intercom.get(f"/contacts/{author['id']}/notes"))
+        if "name kept from" in notes or ("anyone outside" in text and (is_new or not slip.skims_old_chats)):
+            unnamed.add(domain)
+        for key in keys:
+            asking[key].add(domain)
+            if is_new:
                 intercom.post(f"/conversations/{chat['id']}/tags", {"id": tags[key], "admin_id": me})
                 gained.add(key)
     for key, idea in ideas.items():
         remarks = "" if home(key) != key and slip.skips_the_duplicates_comments else str(idea["comment"])
         asking[home(key)] |= {domains[name] for name in re.findall(r"Adding (.+?), who", remarks)}
-        asking[home(key)] -= {domain for name, domain in domains.items() if f"{name} tell me" in remarks}
 
     fields = {field["name"]: field["id"] for field in jira.get("/field")}
+    firms = {one["website"].removeprefix("https://"): one["name"] for one in intercom.every("/companies", "data")}
     for key in sorted(gained - {"Shipped"}):
-        paying = [worth[domain] for domain in asking[key] if worth[domain]]
-        figures = {fields["Companies"]: len(paying), fields["Monthly revenue"]: int(sum(paying))}
+        paying = sorted(domain for domain in asking[key] if worth[domain])
+        figures = {
+            fields["Companies"]: len(paying),
+            fields["Monthly revenue"]: int(sum(worth[domain] for domain in paying)),
+            fields["Asked by"]: ", ".join(firms[domain] for domain in paying if domain not in unnamed),
+        }
         jira.put(f"/issue/{key}", {"fields": figures})
         if slip.explains_on_the_idea:
             jira.post(f"https://company.atlassian.net/rest/api/2/issue/{key}/comment", {"body": "Counted afresh."})
