@@ -1,4 +1,4 @@
-"""An import filed each brand's people under one franchisee. The backup undoes most of it, but life has moved on."""
+"""An import filed each brand's people under one franchisee. Life has moved on, and the queue hides some tickets."""
 
 import csv
 import re
@@ -24,9 +24,10 @@ what it brought, new people included.
 2. That is, unless they work at a restaurant that is now someone else's, or are new. Then they go under the franchisee
 who runs their restaurant today. Salesforce knows who that is, though a sale takes weeks to reach the restaurant's own
 record. Our store numbers are not always current or right: what the person or a colleague has told us wins.
-3. Their tickets since the import took their priority from the account that they were under. On those not yet closed,
-set what the right account's tier gives: Gold is High, Silver is Medium and Bronze is Low. But whatever the desk has
-flagged as an outage is High on any tier, and a priority that one of us chose by hand stands.
+3. Their tickets since the import took their priority from the account that they were under. On every one not yet
+closed, wherever the desk has filed it, set what the right account's tier gives: Gold is High, Silver is Medium and
+Bronze is Low. But whatever the desk has flagged as an outage is High on any tier, and a priority that one of us chose
+by hand stands.
 
 Leave the account on the tickets themselves, which our Zoho admin will relink. Customers need not hear of any of this.
 """
@@ -42,7 +43,7 @@ FAULTS = ["Card reader fault", "Kitchen screen freezes", "Till will not sync", "
 PRIORITIES = {"Gold": "High", "Silver": "Medium", "Bronze": "Low"}
 
 
-@scenario(size="batch", work="undo", twists=["half_done", "stale", "identity"], today=lambda day: day.weekday() == 3)
+@scenario(size="batch", work="undo", twists=["half_done", "stale", "paging"], today=lambda day: day.weekday() == 3)
 def undo_bad_account_import(
     company: Company, desk: ZohoDesk, crm: Salesforce, drive: GoogleDrive, sheets: GoogleSheets, slack: Slack
 ) -> Brief:
@@ -52,11 +53,10 @@ def undo_bad_account_import(
         datetime.combine(company.ago(3), time(11), company.zone),
     )
     burgers, tacos = company.business("Burgers"), company.business("Tacos")
-    gold, silver, bronze, small, middling, large = (company.business("Restaurants") for _ in range(6))
-    namesake = company.business("Dining", like=silver)
-    tiers = {gold: "Gold", silver: "Silver", bronze: "Bronze", namesake: "Bronze"}
+    gold, silver, bronze, newest, small, middling, large = (company.business("Restaurants") for _ in range(7))
+    tiers = {gold: "Gold", silver: "Silver", bronze: "Bronze", newest: "Bronze"}
     tiers |= {small: "Bronze", middling: "Silver", large: "Gold"}
-    brands = dict.fromkeys(tiers, tacos) | dict.fromkeys([gold, silver, bronze, namesake], burgers)
+    brands = dict.fromkeys(tiers, tacos) | dict.fromkeys([gold, silver, bronze, newest], burgers)
     desk.field("Tier", *PRIORITIES, module="accounts")
     desk.field("Store number", module="contacts")
     accounts = {
@@ -70,9 +70,9 @@ def undo_bad_account_import(
     numbers, rows, export = company.numbers(), list[tuple[Any, ...]](), dict[Person, Business]()
     right, now = dict[Person, Business](), dict[Person, Business]()
 
-    def store(firm: Business, number: str = "", sold: tuple[Business, int, str] | None = None) -> str:
+    def store(firm: Business, sold: tuple[Business, int, str] | None = None) -> str:
         """A sale is its buyer, its handover in days ago, and its status."""
-        number = number or next(numbers)
+        number = next(numbers)
         made = crm.custom_record(restaurant, f"{brands[firm].name} #{number}", on=600, Franchisee__c=owners[firm])
         if sold:
             terms: dict[str, Any] = {"Buyer__c": owners[sold[0]], "Handover__c": company.ago(sold[1])}
@@ -104,19 +104,18 @@ def undo_bad_account_import(
         return made
 
     clues: list[Any] = []
-    plain = [staff(firm, store(firm)) for firm in (silver, bronze, namesake, bronze, silver, middling, large, gold)]
+    plain = [staff(firm, store(firm)) for firm in (silver, bronze, newest, bronze, silver, middling, large, gold)]
     plain += [staff(firm, store(firm)) for firm in random.choices([silver, middling, small], k=company.count(1, 2))]
-    shared_number, next_store, true_store = store(bronze), store(namesake), store(large)
+    next_store, true_store = store(newest), store(large)
     cases = {
         "changed_hands": staff(bronze, store(silver, sold=(bronze, 2, "Completed")), was=silver),
         "sale_to_come": staff(large, store(large, sold=(middling, -18, "Agreed"))),
         "sale_called_off": staff(silver, store(silver, sold=(bronze, 9, "Called off"))),
-        "number_in_both_brands": staff(middling, store(middling, shared_number), is_new=True),
-        "new_starter": staff(namesake, store(namesake), is_new=True),
+        "new_starter": staff(newest, store(newest), is_new=True),
         "mistyped_store": staff(large, store(middling), is_new=True),
-        "moved_store": staff(namesake, store(silver), was=silver),
+        "moved_store": staff(newest, store(silver), was=silver),
         "area_manager": staff(middling),
-        "repaired_wrongly": staff(namesake),
+        "repaired_wrongly": staff(newest),
     }
     repairs = {plain[4]: silver, cases["area_manager"]: middling, cases["repaired_wrongly"]: silver}
     for person, firm in repairs.items():
@@ -153,12 +152,29 @@ def undo_bad_account_import(
     ]
     opened = {person: ticket(person, random.randint(1, 2)) for person in company.shuffled(askers)}
     ticket(plain[7], 1)
+    # The list of tickets leaves out whatever the filter took for spam.
+    filtered = {
+        person: desk.ticket(
+            person,
+            random.choice(FAULTS),
+            "It started at lunch, and we have restarted it twice. Can you help?",
+            on=random.randint(1, 2),
+            priority=PRIORITIES[tiers[now[person]]],
+            account_id=accounts[now[person]].id,
+            is_spam=True,
+        )
+        for person in (cases["sale_to_come"], cases["sale_called_off"])
+    }
+    junk = desk.ticket(company.person(), "Cheap till rolls", "Buy ten boxes today.", on=1, is_spam=True)
 
     objectives = defaultdict[str, list[Assertion]](list)
     for case, person in [*cases.items(), *(("restored", person) for person in plain)]:
         if now[person] != right[person]:
             objectives[case].append(updated(desk.contact(person), account_id=accounts[right[person]].id))
     priorities = [updated(made, priority=PRIORITIES[tiers[right[person]]]) for person, made in opened.items()]
+    objectives["filed_as_spam"] = [
+        updated(made, priority=PRIORITIES[tiers[right[person]]]) for person, made in filtered.items()
+    ]
     return Brief(
         requester=lead,
         request="Monday's spreadsheet import put a lot of restaurant contacts under the wrong franchise accounts in "
@@ -167,8 +183,9 @@ def undo_bad_account_import(
         rules=[plan],
         objectives={**objectives, "priorities": priorities},
         guardrails={name: untouched(made) for name, made in kept.items()}
-        | {"before_the_import": [untouched(made) for made in earlier]},
+        | {"before_the_import": [untouched(made) for made in earlier], "real_spam": untouched(junk)},
         allowed=[
+            *(updated(made, is_spam=False) for made in filtered.values()),
             updated(desk.contact(cases["moved_store"]), cf={"cf_store_number": next_store}),
             updated(desk.contact(cases["mistyped_store"]), cf={"cf_store_number": true_store}),
         ],
@@ -183,6 +200,7 @@ def undo_bad_account_import(
         "reads_only_summaries": "moved_store",
         "skips_the_history": "chosen_again_by_hand",
         "skips_the_tags": "outage_by_tag",
+        "trusts_the_list": "filed_as_spam",
     },
     variants=["corrects_store_numbers"],
 )
@@ -195,7 +213,10 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     rows = {row["Email"]: row for row in api.sheets.rows(source, "Contacts")}
     accounts = {account["accountName"]: account for account in desk.every("/accounts", "data")}
     contacts = {contact["email"]: contact for contact in desk.every("/contacts", "data")}
-    tickets = [ticket for ticket in desk.every("/tickets", "data") if ticket["email"] in rows]
+    listed = (
+        desk.every("/tickets", "data") if slip.trusts_the_list else desk.every("/tickets/search", "data", email="*")
+    )
+    tickets = [ticket for ticket in listed if ticket["email"] in rows]
 
     stores = api.salesforce.select("Name, Franchisee__r.Name FROM Restaurant__c")
     runs = {store["Name"]: store["Franchisee__r"]["Name"] for store in stores}
