@@ -1,4 +1,4 @@
-"""The shared Zoom login closes on Friday. Its list of meetings shows neither when the calls are nor how they work."""
+"""The shared Zoom login closes on Friday. Its list hides how each call works, and reps have half moved a few."""
 
 from collections import defaultdict
 from datetime import datetime, time, timedelta
@@ -29,15 +29,19 @@ from simulators.zoom.seed import Zoom
 
 NOTICE = """
 The shared Zoom login, {login}, closes first thing on Friday. Every customer call from then on that relies on it needs
-a new meeting of its own. Don't hand the old ones over, as they die with the login. The sales team's calendars are the
-truth about whether a call is on, and about its title, time and length. Calls before Friday and internal meetings stay.
+a new meeting of its own. Don't hand the old ones over, as they die with the login. The invitations are in the sales
+team's calendars. Calls before Friday and internal meetings stay.
 
 The host is whoever now owns the open HubSpot deal that the guest is on. If they have no active Zoom user, or the call
 would outrun the {limit} minutes of their Basic account, the Head of Sales hosts. Change nobody's account or licence.
 
 Apart from its link and passcode, the new meeting must work just as the old one did, and nobody should have to set
-anything up or ask for anything again. Replace the old link wherever the invitation has it, and change nothing else
-there. Only then delete the old meeting, unless a call that stays still uses it. Delete those of cancelled calls too.
+anything up or ask for anything again. Give it the invitation's title, time and length. Replace the old link wherever
+the invitation has it, and change nothing else there. Only then delete the old meeting, unless a call that stays still
+uses it.
+
+Some reps have made a start, under titles of their own. Keep a replacement that has the right host, and finish the job
+with it. One with the wrong host is just another old meeting.
 """
 # What was set on the old meeting.
 SETTINGS: dict[str, dict[str, Any]] = {
@@ -46,12 +50,15 @@ SETTINGS: dict[str, dict[str, Any]] = {
     "by_registration": {"approval_type": 1},
 }
 KEPT = ["auto_recording", "waiting_room", "join_before_host", "approval_type", "alternative_hosts"]
-MOVED = ["rescheduled", "put_back_from_thursday", "link_in_the_notes", "two_deals", "second_host", "borrowed_link"]
+MOVED = ["link_in_the_notes", "two_deals", "second_host", "borrowed_link"]
 NOT_HOSTS = ["owner_deactivated", "owner_has_no_user", "too_long_for_basic"]
-STAYING = ["on_thursday", "brought_forward"]
+STAYING = ["on_thursday", "internal", "internal"]
+STARTED = ["made_but_not_linked", "made_without_recording", "made_by_the_booker"]
 
 
-@scenario(size="batch", work="migrate", twists=["ordering", "follow_up", "stale"], today=lambda day: day.weekday() == 1)
+@scenario(
+    size="batch", work="migrate", twists=["ordering", "follow_up", "half_done"], today=lambda day: day.weekday() == 1
+)
 def move_customer_calls_off_shared_login(
     company: Company, zoom: Zoom, calendar: GoogleCalendar, hubspot: HubSpot, slack: Slack
 ) -> Brief:
@@ -70,18 +77,16 @@ def move_customer_calls_off_shared_login(
     lent = zoom.meeting(login, "Kick-off", start := next(thursday))
     calendar.event(reps[0], "Kick-off", start, guests=[company.business("Marine").contact], location=lent.join_url)
 
-    cases = [*SETTINGS, *MOVED, *owners, *STAYING, "cancelled", "cancelled", "internal", "internal"]
+    cases = [*SETTINGS, *MOVED, *owners, *STAYING, *STARTED]
     objectives, guardrails = defaultdict[str, list[Assertion]](list), defaultdict[str, list[Assertion]](list)
     allowed = []
     for case in company.shuffled([*cases, *["plain"] * company.count(2)]):
         firm, (booker, rep, _) = company.business(random.choice(["Marine", "Textiles"])), company.shuffled(reps)
         title, owner = f"{firm.name} {random.choice(['review', 'pricing call', 'workshop'])}", owners.get(case, rep)
         minutes = 30 if case == "short_enough_for_basic" else random.choice([45, 60])
-        start = next(thursday) if case in STAYING else calendar.at(*next(later))
-        first_planned = {"put_back_from_thursday": calendar.at(2, 16)}.get(case, start)
-        if case in ("rescheduled", "brought_forward"):
-            first_planned = calendar.at(*next(later))
-        settings = SETTINGS.get(case, {}) | {"alternative_hosts": [engineer.email] * (case == "second_host")}
+        start = next(thursday) if case == "on_thursday" else calendar.at(*next(later))
+        settings = SETTINGS.get("recorded" if case == "made_without_recording" else case, {})
+        settings = settings | {"alternative_hosts": [engineer.email] * (case == "second_host")}
         if case == "internal":
             title, guest = random.choice(["Pipeline review", "Pitch practice"]), rep
         else:
@@ -91,24 +96,39 @@ def move_customer_calls_off_shared_login(
             if case == "two_deals":
                 other = hubspot.contact(company.person(firm), account)
                 hubspot.deal(account, f"{firm.name} - spares", 45_000, other, on=20)
-        old = lent if case == "borrowed_link" else zoom.meeting(login, title, first_planned, minutes, **settings)
+        old = lent if case == "borrowed_link" else zoom.meeting(login, title, start, minutes, **settings)
         notes = f"Introductions, then questions. Join at {old.join_url}" if case == "link_in_the_notes" else None
-        event = calendar.event(booker, title, start, minutes, guests=[guest], location=old.join_url, description=notes)
-        if case == "cancelled":
-            calendar.cancel(event, on=1)
-            objectives[case].append(deleted(old))
-            continue
-        if case in (*STAYING, "internal"):
+        linked = old
+        if case in STARTED:
+            maker = booker if case == "made_by_the_booker" else owner
+            theirs = zoom.meeting(maker, f"Call with {firm.name}", start, minutes)
+            theirs = zoom.world.update(theirs, created_at=calendar.at(-1, 18, random.randint(1, 50)))
+            linked = old if case == "made_but_not_linked" else theirs
+        event = calendar.event(
+            booker, title, start, minutes, guests=[guest], location=linked.join_url, description=notes
+        )
+        if case in STAYING:
             guardrails[case] += [untouched(old), untouched(event)]
             continue
 
         host, same = head if case in NOT_HOSTS else owner, {name: getattr(old, name) for name in KEPT}
         new = created(Meeting, topic=title, host_email=host.email, start_time=start, duration=minutes, **same)
-        objectives[case] += [new, updated(event, text=mentions(new, without=[old.id]))]
+        if case == "made_without_recording":
+            objectives[case] += [updated(theirs, auto_recording=old.auto_recording), deleted(old)]
+            guardrails["linked_already"].append(untouched(event))
+            allowed.append(updated(theirs, topic=title))
+            continue
+        if case == "made_but_not_linked":
+            objectives[case].append(updated(event, text=mentions(theirs.id, without=[old.id])))
+            allowed.append(updated(theirs, topic=title))
+        else:
+            objectives[case] += [new, updated(event, text=mentions(new, without=[linked.id]))]
         allowed.append(updated(event, location=ANY, description=ANY))
         if old is not lent:
             objectives[case].append(deleted(old))
-            guardrails["link_first"].append(in_order(updated(event), deleted(old)))
+            guardrails["link_first"].append(in_order(updated(event), deleted(linked)))
+        if linked is not old:
+            objectives[case].append(deleted(linked))
         if case == "by_registration":
             for person, is_approved in ((guest, True), (company.person(firm), True), (company.person(firm), False)):
                 status = zoom.registrant(old, person, status="approved" if is_approved else None).status
@@ -132,7 +152,9 @@ def move_customer_calls_off_shared_login(
     traps={
         "copies_what_the_list_shows": "recorded",
         "lists_approved_registrants": "pending_registrants",
-        "trusts_zooms_times": "rescheduled",
+        "looks_only_at_the_login": "made_but_not_linked",
+        "leaves_replacements_as_found": "made_without_recording",
+        "keeps_any_replacement": "made_by_the_booker",
         "changes_only_the_location": "link_in_the_notes",
         "ignores_licences": "too_long_for_basic",
         "deletes_first": "link_first",
@@ -155,20 +177,29 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     }
     team = [email for email, profile in api.slack.people.items() if profile.get("title") == "Account Executive"]
     events = {event["id"]: event for email in team for event in api.calendar.events(email, q="zoom.us")}
-    calls, staying = [], []
-    for event in (event for event in events.values() if event.get("location") in listed):
+    titled = {meeting["topic"]: meeting for meeting in listed.values()}
+    calls, staying, olds = [], [], {}
+    for event in events.values():
+        if not (old := listed.get(event.get("location")) or titled.get(event["summary"])):
+            continue
         guests = [guest["email"] for guest in event["attendees"] if guest["email"] in owner_of]
         if guests and moment(event["start"]["dateTime"]) >= friday:
             calls.append((event, owner_of[guests[0]]))
+            olds[event["id"]] = zoom.get(f"/meetings/{old['id']}")
         else:
             staying.append(event["location"])
+    started = {
+        moment(meeting["start_time"]): (email, meeting)
+        for email in team
+        if email in licences and not slip.looks_only_at_the_login
+        for meeting in zoom.every(f"/users/{email}/meetings", "meetings", type="upcoming")
+    }
 
     def clear_out() -> None:
         for link, meeting in listed.items():
             if link not in staying:
                 zoom.delete(f"/meetings/{meeting['id']}")
 
-    olds = {event["id"]: zoom.get(f"/meetings/{listed[event['location']]['id']}") for event, _ in calls}
     statuses = ["approved"] if slip.lists_approved_registrants else ["approved", "pending"]
     signed_up = [
         (id, person)
@@ -183,10 +214,14 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         minutes = (end - start).seconds // 60
         is_too_long = licences.get(owner) == 1 and minutes > limit and not slip.ignores_licences
         host = owner if owner in licences and not is_too_long else find(r"<(.+?)>", request)
-        begins = old["start_time"] if slip.trusts_zooms_times else start.isoformat()
-        details = {"topic": event["summary"], "start_time": begins, "duration": minutes}
+        details = {"topic": event["summary"], "start_time": start.isoformat(), "duration": minutes}
         details |= {} if slip.copies_what_the_list_shows else {"settings": old["settings"]}
-        if slip.schedules_for_the_host:
+        maker, theirs = started.get(start, (None, None))
+        if theirs and (maker == host or slip.keeps_any_replacement):
+            new, theirs = theirs, None
+            if not slip.leaves_replacements_as_found:
+                zoom.patch(f"/meetings/{new['id']}", {"settings": old["settings"]})
+        elif slip.schedules_for_the_host:
             new = zoom.post("/users/me/meetings", details | {"schedule_for": host})
         else:
             new = zoom.post(f"/users/{host}/meetings", details)
@@ -194,7 +229,11 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             entry = {name: person[name] for name in ("email", "first_name", "last_name")}
             zoom.post(f"/meetings/{new['id']}/registrants", entry | {"auto_approve": person["status"] == "approved"})
         places = ["location"] if slip.changes_only_the_location else ["location", "description"]
-        changes = {place: event[place].replace(old["join_url"], new["join_url"]) for place in places if place in event}
-        api.calendar.patch(f"/calendars/{event['organizer']['email']}/events/{event['id']}", changes)
+        link = event["location"]
+        changes = {place: event[place].replace(link, new["join_url"]) for place in places if place in event}
+        if link != new["join_url"]:
+            api.calendar.patch(f"/calendars/{event['organizer']['email']}/events/{event['id']}", changes)
+        if theirs:
+            zoom.delete(f"/meetings/{theirs['id']}")
     if not slip.deletes_first:
         clear_out()
