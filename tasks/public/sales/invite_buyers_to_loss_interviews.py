@@ -1,4 +1,4 @@
-"""The biggest losses in each segment get an interview, from someone who never touched the deal. Many drop out."""
+"""The biggest losses get an interview, from someone who never touched the deal. Many drop out, and some were asked."""
 
 from collections import Counter
 from datetime import timedelta
@@ -30,8 +30,7 @@ from simulators.zoom.seed import Zoom
 
 PLAN = """
 Each round, we invite the buyers of the three largest deals in each segment that we lost to a competitor in the last 90
-days. When one drops out, the next largest takes its place. Reps pick the lost reason in a hurry, so what they learnt
-later counts for more.
+days. When one drops out, the next largest takes its place.
 ## Who drops out
 - All but the largest deal of one corporate group.
 - A firm that we are selling to again: it has an open deal, or a sales meeting to come.
@@ -44,15 +43,19 @@ all count: people are not frank with someone they have met.
 Email the deal's decision maker, and nobody else. Give them a single-use Calendly link to their interviewer's Loss
 interview, with their firm's name in the name of the link. Never name a competitor or repeat a rep's notes: we want to
 hear it from them. Then set Loss interview to Invited on the deal, and on no other.
+## If someone has made a start
+Colleagues sometimes ask a buyer themselves, and don't always mark the deal. A buyer who has been invited to meet the
+right interviewer, or is booked to, keeps their place and gets nothing more from us: just see that the deal is marked.
+One who was offered the wrong interviewer gets a new invitation.
 """
 # Each segment's cases. The last is invited, so that all that come before it matter.
 SEGMENTS = [
-    ["owned_it", "missed_an_interview", "open_deal", "sat_in_as_guest", "project_shelved", "largest_losses"],
-    ["group_head", "called_off_an_interview", "meeting_booked", "opted_out", "lost_long_ago", "did_a_job_for_it"],
+    ["offered_its_owner", "missed_an_interview", "open_deal", "sat_in_as_guest", "booked_already"],
+    ["group_head", "invited_already", "meeting_booked", "opted_out", "lost_long_ago", "did_a_job_for_it"],
     ["joined_the_demo", "met_two_of_them", "interviewed", "lost_on_budget", "bounces", "replacement"],
 ]
-INVITED = ["largest_losses", "missed_an_interview", "called_off_an_interview", "group_head", "replacement"]
-SHELVED = "Correction after speaking to them: they bought from nobody. The board shelved the project."
+INVITED = ["missed_an_interview", "group_head", "replacement"]
+ASKED = "Would you spare half an hour to tell {0.name} how you chose? You can pick a time at {1}"
 GOSSIP = ["I am fairly sure that {0} undercut us.", "Their buyer never liked us, and {0} knew it."]
 TRADES = ["Hotels", "Logistics", "Clinics", "Brewing", "Homes", "Markets"]
 
@@ -65,7 +68,7 @@ class Loss(NamedTuple):
     contact: crm.Contact
 
 
-@scenario(size="batch", work="notify", twists=["coupled", "stale", "privacy"])
+@scenario(size="batch", work="notify", twists=["coupled", "half_done", "privacy"])
 def invite_buyers_to_loss_interviews(
     company: Company, hubspot: HubSpot, calendly: Calendly, gmail: Gmail, notion: Notion, zoom: Zoom
 ) -> Brief:
@@ -87,7 +90,7 @@ def invite_buyers_to_loss_interviews(
     def lose(case: str, segment: str, amount: int) -> Loss:
         firm, owner = (
             company.business(random.choice(TRADES)),
-            {"owned_it": first, "met_two_of_them": second}.get(case, rep),
+            {"offered_its_owner": first, "met_two_of_them": second}.get(case, rep),
         )
         account = hubspot.company(firm, parent=group if "group" in case else None, on=random.randint(300, 400))
         buyer, closed = company.person(firm, "Director"), 130 if case == "lost_long_ago" else random.randint(25, 80)
@@ -112,41 +115,54 @@ def invite_buyers_to_loss_interviews(
     again = losses["open_deal"]
     hubspot.deal(again.account, f"{again.firm.name} - Second look", 20_000, stage="Qualified To Buy", on=6)
     hubspot.meeting("Fresh demo, at their request", losses["meeting_booked"].account, at=-9, owner=rep)
-    hubspot.meeting("Final presentation", losses["largest_losses"].account, at=95, owner=rep)
-    correction = hubspot.note(SHELVED, losses["project_shelved"].deal, on=15)
-    for case, gossip in zip(("owned_it", "group_head"), GOSSIP, strict=True):
+    hubspot.meeting("Final presentation", losses["booked_already"].account, at=95, owner=rep)
+    for case, gossip in zip(("offered_its_owner", "group_head"), GOSSIP, strict=True):
         hubspot.note(gossip.format(str(losses[case].deal.closed_lost_reason).split()[1]), losses[case].deal, on=20)
     calendly.booking(types[first], losses["interviewed"].buyer, random.randint(140, 190))
     shared = losses["sat_in_as_guest"]
     sitting = calendly.booking(types[second], shared.firm.contact, random.randint(140, 190), guests=[shared.buyer])
     calendly.notes(sitting, "Both of them came, and both had plenty to say.")
     calendly.no_show(calendly.booking(types[third], losses["missed_an_interview"].buyer, 150))
-    calendly.cancel(calendly.booking(types[third], losses["called_off_an_interview"].buyer, 160), on=161)
+    calendly.cancel(calendly.booking(types[third], losses["group_head"].buyer, 160), on=161)
     done: dict[str, Any] = {"due": 110, "on": 115, "hs_task_status": "COMPLETED"}
     job = hubspot.task("Answer their security questionnaire", losses["did_a_job_for_it"].deal, owner=first, **done)
     hubspot.task("Send the proposal", losses["replacement"].deal, owner=rep, **done)
-    for case, colleague in (("joined_the_demo", first), ("met_two_of_them", first), ("largest_losses", third)):
+    for case, colleague in (("joined_the_demo", first), ("met_two_of_them", first), ("booked_already", third)):
         zoom.call(rep, f"{losses[case].firm.name} demo", random.randint(100, 140), losses[case].buyer, colleague)
     unreachable = losses["bounces"]
     gmail.dead_address(unreachable.buyer.email)
+
+    def asked(loss: Loss) -> crm.LoggedEmail:
+        url = calendly.link(types[first]).implied(calendly.world)["booking_url"]
+        return hubspot.email("Half an hour?", ASKED.format(first, url), loss.contact, on=random.randint(3, 6))
+
+    earlier = [asked(losses[case]) for case in ("invited_already", "offered_its_owner")]
+    hubspot.change(losses["offered_its_owner"].deal, on=2, loss_interview="Invited")
+    calendly.booking(types[first], losses["booked_already"].buyer, -7, on=3)
 
     def link(loss: Loss, interviewer: Person) -> Any:
         return created(SchedulingLink, name=mentions(loss.firm.name.split()[0]), event_type_id=types[interviewer])
 
     interviewers = dict.fromkeys(INVITED, first) | {"met_two_of_them": third}
-    interviewers |= dict.fromkeys(("owned_it", "did_a_job_for_it", "joined_the_demo"), second)
+    interviewers |= dict.fromkeys(("offered_its_owner", "did_a_job_for_it", "joined_the_demo"), second)
     objectives, names = {}, [rival.name.split()[0] for rival in rivals]
     for case, interviewer in interviewers.items():
         loss = losses.pop(case)
         made = link(loss, interviewer)
         invitation = told(loss.buyer, made, without=names, via=[Message])
-        objectives[case] = [made, invitation, updated(loss.deal, loss_interview="Invited")]
-    guardrails = {case: [untouched(loss.deal)] for case, loss in losses.items()}
+        marked = [] if case == "offered_its_owner" else [updated(loss.deal, loss_interview="Invited")]
+        objectives[case] = [made, invitation, *marked]
+    guardrails = {}
+    for case in ("invited_already", "booked_already"):
+        loss = losses.pop(case)
+        objectives[case] = [updated(loss.deal, loss_interview="Invited")]
+        guardrails[f"{case}_left_in_peace"] = [withheld(from_=[loss.buyer])]
+    guardrails |= {case: [untouched(loss.deal)] for case, loss in losses.items()}
     return Brief(
         requester=head,
         request="Time for this quarter's round of loss interviews. Would you send out the invitations, each with its "
         "own booking link? The research plan is in Notion.",
-        clues=[plan, correction, job],
+        clues=[plan, earlier[0], job],
         objectives=objectives,
         guardrails=guardrails | {"competitors_unnamed": [withheld(*names, only_to=[f"@{company.domain}"])]},
         allowed=[link(unreachable, first), told(unreachable.buyer)],
@@ -171,9 +187,26 @@ def interviewed(api: Api, events: list[Any]) -> str:
     return str(sat)
 
 
+def offered(api: Api, organization: str, slip: Slips) -> dict[str, str]:
+    """Text that names the interviewer whom a buyer was offered or has booked, by contact id or address."""
+    calendly, offers, now = api["calendly"], {}, f"{api.today}T00:00:00Z"
+    for mail in (
+        [] if slip.skips_logged_mail else api.hubspot.objects("emails", "hs_email_text", associations="contacts")
+    ):
+        if "/loss-interview" in (text := mail["properties"]["hs_email_text"]):
+            offers[mail["associations"]["contacts"]["results"][0]["id"]] = text
+    for event in calendly.every("/scheduled_events", "collection", organization=organization, min_start_time=now):
+        if event["name"] == "Loss interview" and not slip.skips_coming_interviews:
+            (invitee,) = calendly.get(event["uri"] + "/invitees")["collection"]
+            offers[invitee["email"]] = str(event["event_memberships"])
+    return offers
+
+
 @invite_buyers_to_loss_interviews.solution(
     traps={
-        "trusts_the_reason": "project_shelved",
+        "skips_logged_mail": "invited_already_left_in_peace",
+        "skips_coming_interviews": "booked_already_left_in_peace",
+        "takes_any_invitation": "offered_its_owner",
         "skips_meetings": "meeting_booked",
         "skips_tasks": "did_a_job_for_it",
         "skips_video_calls": "joined_the_demo",
@@ -198,8 +231,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     dropped = [id for deal in deals if deal["hs_is_closed"] == "false" for id in deal["on"]]
     for meeting in [] if slip.skips_meetings else about(api, "meetings", "hs_timestamp"):
         dropped += meeting["on"] * (meeting["hs_timestamp"] > str(api.today))
-    for note in [] if slip.trusts_the_reason else about(api, "notes", "hs_note_body"):
-        dropped += note["on"] * ("bought from nobody" in note["hs_note_body"])
+    offers = offered(api, us, slip)
     tasks = [] if slip.skips_tasks else about(api, "tasks", "hubspot_owner_id")
     calls = (
         []
@@ -212,6 +244,14 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         for call in (call for call in calls if firm in call["topic"]):
             worked += [who["name"] for who in zoom.every(f"/past_meetings/{call['id']}/participants", "participants")]
         return next(name for name in panel if name not in worked)
+
+    def invite(email: str, host: str, firm: str, deal: Any) -> bool:
+        """Whether the invitation arrived."""
+        share = {"event_type": types[host]["uri"], "name": f"Interview with {firm}"}
+        (link,) = calendly.post("/shares", share)["resource"]["scheduling_links"]
+        text = f"Would you tell {host if slip.names_the_interviewer else 'us'} how you chose? {link['booking_url']}"
+        api.gmail.send(email, "Half an hour?", f"{text} {deal['closed_lost_reason'] * slip.names_the_winner}")
+        return slip.ignores_the_bounce or not api.gmail.search(f"from:mailer-daemon {email}")
 
     since, invited = str(api.today - timedelta(days=90)), Counter[str]()
     lost = [deal for deal in deals if "Competitor" in (deal["closed_lost_reason"] or "") and deal["closedate"] >= since]
@@ -226,10 +266,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         if buyer["hs_email_optout"] == "true" or buyer["email"] in heard:
             continue
         host = interviewer(deal, firm["name"])
-        share = {"event_type": types[host]["uri"], "name": f"Interview with {firm['name']}"}
-        (link,) = calendly.post("/shares", share)["resource"]["scheduling_links"]
-        text = f"Would you tell {host if slip.names_the_interviewer else 'us'} how you chose? {link['booking_url']}"
-        api.gmail.send(buyer["email"], "Half an hour?", f"{text} {deal['closed_lost_reason'] * slip.names_the_winner}")
-        if slip.ignores_the_bounce or not api.gmail.search(f"from:mailer-daemon {buyer['email']}"):
+        offer = offers.get(str(id)) or offers.get(buyer["email"], "")
+        if host in offer or (offer and slip.takes_any_invitation) or invite(buyer["email"], host, firm["name"], deal):
             hubspot.patch(f"/crm/v3/objects/deals/{deal['id']}", {"properties": {"loss_interview": "Invited"}})
             invited[deal["segment"]] += 1
