@@ -1,4 +1,4 @@
-"""Idle CAD seats go back before the renewal. Some idle people need theirs, and some seats outlive their removal."""
+"""Idle CAD seats go back before the renewal. Some seats outlive their removal, and the order for the rest bounces."""
 
 from collections import defaultdict
 from datetime import timedelta
@@ -21,6 +21,7 @@ from simulators.asana.seed import Asana
 from simulators.bamboohr.seed import BambooHR
 from simulators.core import Person, Record
 from simulators.gmail.seed import Gmail
+from simulators.google_drive.seed import GoogleDrive
 from simulators.okta.records import AppUser, Role
 from simulators.okta.seed import Okta
 
@@ -28,7 +29,7 @@ RULES = """
 Before each renewal, take DraftWorks away in Okta from everyone who has not got into it in the last 60 days. Spare only:
 
 - anyone who joined us, or moved to a new job here, in those 60 days;
-- anyone now away on parental or medical leave, whatever it was booked as;
+- anyone now away on parental leave;
 - anyone with unfinished work, however small, that is part of the Drawing office project and starts in the next 45 days;
 - anyone whom I have excused myself. Nobody else can.
 
@@ -36,10 +37,15 @@ Never change what a group gives its members. Take the person out of it, and give
 lose by that: nobody is to lose anything but DraftWorks.
 
 Then email the reseller the number to renew. It is the seats left plus two spare, or our contract's minimum if that is
-more. Give them no names.
+more. Give them no names. The order has to reach them: if our contact cannot be had, go by our agreement with them.
 """
 QUOTE = "Your DraftWorks licences renew on {day}. How many will you take? Your contract's minimum is {least} seats."
-LEAVE = "Dear {name}, we confirm your unpaid leave {why}. We look forward to having you back."
+AGREEMENT = """
+Agreement with {name} for the supply of DraftWorks licences.
+
+4. Questions about an invoice go to accounts@{domain}, which cannot take orders.
+5. The Customer orders by email to its account manager or, failing that, to licensing@{domain}.
+"""
 PARTS = {
     "Pump skid": ["Frame layout", "Pipe runs"],
     "Conveyor guard": ["Mesh panels", "Hinge detail"],
@@ -48,10 +54,12 @@ PARTS = {
 }
 
 
-@scenario(size="batch", work="revoke", twists=["paging", "evidence", "authority"])
-def reclaim_cad_seats_before_renewal(company: Company, okta: Okta, hr: BambooHR, asana: Asana, gmail: Gmail) -> Brief:
+@scenario(size="batch", work="revoke", twists=["paging", "follow_up", "authority"])
+def reclaim_cad_seats_before_renewal(
+    company: Company, okta: Okta, hr: BambooHR, asana: Asana, gmail: Gmail, drive: GoogleDrive
+) -> Brief:
     random, director, lead = company.random, company.hire("IT Director"), company.hire("Drawing Office Manager")
-    reseller = company.business("Software").contact
+    reseller = company.business("Software")
     rules = gmail.mail(director, "How we reclaim DraftWorks seats", RULES, on=75)
     cad_only, plant, checkers = (okta.group(name) for name in ("CAD users", "Plant engineering", "Drawing checkers"))
     cad, vault = okta.app("DraftWorks", cad_only, plant, checkers), okta.app("Parts Vault", plant)
@@ -77,10 +85,7 @@ def reclaim_cad_seats_before_renewal(company: Company, okta: Okta, hr: BambooHR,
     for person in regulars:
         for days in random.sample(range(7, 45), 6):
             okta.sign_in(person, cad, on=days)
-    spared = {
-        case: holder()
-        for case in ("new_job", "parental_leave", "medical_leave", "has_a_task", "has_a_subtask", "excused")
-    }
+    spared = {case: holder() for case in ("new_job", "parental_leave", "has_a_task", "has_a_subtask", "excused")}
     spared["used_weeks_ago"] = holder(last_used=random.randint(50, 56))
     spared["new_hire"] = recruit = company.hire("Design Engineer", manager=lead)
     hr.hire(recruit, 25)
@@ -91,11 +96,7 @@ def reclaim_cad_seats_before_renewal(company: Company, okta: Okta, hr: BambooHR,
     okta.sign_in(only_views, viewer, on=5)
     hr.job(spared["new_job"], random.randint(15, 40), jobTitle="Tooling Designer")
     hr.leave(spared["parental_leave"], 0, -80, "Parental Leave")
-    letters = {spared["medical_leave"]: "for your surgery and recovery", travelling: "for your trip round the world"}
-    files = {}
-    for person, why in letters.items():
-        hr.leave(person, 0, -random.randint(40, 70), "Unpaid Leave")
-        files[person] = hr.file(person, "Leave letter.pdf", LEAVE.format(name=person.first, why=why), on=20)
+    hr.leave(travelling, 0, -random.randint(40, 70), "Unpaid Leave")
 
     def starting(days: int, person: Person) -> dict[str, Any]:
         return {"assignee": person, "start_on": company.ago(-days), "due": company.ago(-days - 10), "by": lead}
@@ -117,7 +118,11 @@ def reclaim_cad_seats_before_renewal(company: Company, okta: Okta, hr: BambooHR,
 
     wanted = len(regulars) + len(spared) + 2
     least = wanted + random.choice([-5, -3, -2, 2])
-    quote = gmail.mail(reseller, "DraftWorks renewal", QUOTE.format(day=company.ago(-7), least=least), on=13)
+    quote = gmail.mail(reseller.contact, "DraftWorks renewal", QUOTE.format(day=company.ago(-7), least=least), on=13)
+    gmail.dead_address(reseller.contact.email)
+    terms = AGREEMENT.format(name=reseller.name, domain=reseller.domain)
+    agreement = drive.file(f"{reseller.name} agreement.pdf", terms, owner=director, on=355)
+    names, order_desk = [person.name for person in seats], f"licensing@{reseller.domain}"
     objectives = defaultdict[str, list[Assertion]](list)
     reclaimed = dict.fromkeys(idle, "idle_seats") | {
         twice: "held_two_ways",
@@ -130,26 +135,27 @@ def reclaim_cad_seats_before_renewal(company: Company, okta: Okta, hr: BambooHR,
         requester=director,
         request="Our CAD licences renew next week. Take back the seats that nobody needs and give the reseller the new "
         "count. I mailed you the rules a while ago.",
-        clues=[quote, excuse, small_job, files[spared["medical_leave"]]],
+        clues=[quote, excuse, small_job, agreement],
         rules=[rules],
         objectives={
             **objectives,
             "keeps_the_vault": created(AppUser, user_id=okta.user(in_plant), app_id=vault),
             "keeps_the_role": created(Role, assignee_id=okta.user(checker), type="REPORT_ADMIN"),
-            "quantity": told(reseller, max(wanted, least), without=[person.name for person in seats]),
+            "order_arrives": told(order_desk, max(wanted, least), without=names, cc=[reseller.contact]),
         },
         guardrails={case: [untouched(seat) for seat in seats[person]] for case, person in spared.items()},
+        allowed=[told(reseller.contact, without=names).many()],
     )
 
 
 @reclaim_cad_seats_before_renewal.solution(
     traps={
         "reads_a_week_of_log": "used_weeks_ago",
-        "skips_the_letters": "medical_leave",
         "stops_at_one_level": "has_a_subtask",
         "skips_the_comments": "excused",
         "trusts_the_scope": "held_two_ways",
         "forgets_group_roles": "keeps_the_role",
+        "misses_the_bounce": "order_arrives",
     },
     variants=["replies_to_the_quote"],
 )
@@ -184,14 +190,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     def is_spared(email: str) -> bool:
         id = staff[email]["id"]
-        is_ill = id in away and not slip.skips_the_letters and "surgery" in str(hr.files(id))
-        return (
-            id in new
-            or away.get(id) == "Parental Leave"
-            or is_ill
-            or email in busy
-            or staff[email]["displayName"] in excuses
-        )
+        return id in new or away.get(id) == "Parental Leave" or email in busy or staff[email]["displayName"] in excuses
 
     givers, left = [group["id"] for group in okta.get(f"/apps/{cad}/groups")], 0
     for seat in okta.every(f"/apps/{cad}/users"):
@@ -211,4 +210,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             okta.delete(f"/groups/{group}/users/{user}")
     quantity = max(left + 2, int(find(r"minimum is (\d+)", quote.text)))
     thread = quote if slip.replies_to_the_quote else None
-    api.gmail.send(quote.sender, "Re: DraftWorks renewal", f"Please renew {quantity} seats.", replying_to=thread)
+    order = f"Please renew {quantity} seats."
+    api.gmail.send(quote.sender, "Re: DraftWorks renewal", order, replying_to=thread)
+    if not slip.misses_the_bounce and api.gmail.search(f"from:mailer-daemon {quote.sender}"):
+        (agreement,) = api.drive.find("fullText contains 'DraftWorks'")
+        api.gmail.send(find(r"failing that, to (\S+)\.", api.drive.read(agreement)), "DraftWorks order", order)
