@@ -1,4 +1,4 @@
-"""Stripe says which new customers left or shrank. Whether a rep owes anything for it is partly in their HR record."""
+"""Stripe says which new customers left or shrank. What a rep owes turns on their HR record, and on a signature."""
 
 from collections import defaultdict
 from datetime import datetime, time
@@ -7,6 +7,7 @@ from typing import Any
 
 from automationbench.authoring import Api, Assertion, Brief, Company, Slips, cents, created, find, never, scenario
 from simulators.bamboohr.seed import BambooHR
+from simulators.docusign.seed import DocuSign
 from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
 from simulators.google_sheets.records import Row
@@ -18,12 +19,12 @@ PLAN = """
 Commission plan, part 4: clawback
 
 If a customer's monthly fee falls within 120 days of their first payment, we recover the same share of the commission
-that was paid on the deal. The fee is what they are set to pay us each month after discounts, on whatever account.
-Compare it with that first payment. Leaving is a fall to nothing.
+that was paid on the deal. The fee is what they are set to pay us each month after discounts. Compare it with that
+first payment. Leaving is a fall to nothing.
 
 Each person who was paid bears it on their own share, less anything that we have already taken back from them for that
-deal, whether in this workbook or straight from their pay. Commission that was paid during an employment which has
-since ended is not pursued: the amount is written off.
+deal, whether in this workbook or straight from their pay. We do not pursue someone who has left us, or who has
+never signed this plan: their amount is written off.
 
 Only the CFO can waive recovery, in writing, whether for one deal or as one of a rep's personal terms.
 
@@ -34,23 +35,24 @@ recover, and leave the earlier rows alone. Payroll tells the reps.
 LETTER = "Dear {rep.first},\n\nWe are glad to offer you the post of Account Executive. {terms}\n\n{cfo.name}, CFO"
 SHELTERED = "No commission that you earn in your first twelve months will be clawed back, whatever the customer does."
 USUAL_TERMS = ["You will have 25 days of holiday.", "We will pay for your move."]
+UNTITLED = "Complete with DocuSign: Plan.pdf"
 WAIVER = "{name} left because of our outage. There is to be no clawback on that deal."
 # How many days ago each began to be billed, where that matters, and the share of its fee that it lost in time.
 CASES: dict[str, tuple[int, Decimal]] = {
-    **dict.fromkeys(["left", "split", "leaver", "rehired", "sales_waived", "part_in_the_sheet"], (0, Decimal(1))),
+    **dict.fromkeys(["left", "split", "leaver", "sales_waived", "part_in_the_sheet"], (0, Decimal(1))),
+    **dict.fromkeys(["never_asked_to_sign", "never_signed", "signed_separately"], (0, Decimal(1))),
     **dict.fromkeys(["cfo_waived", "personal_terms", "part_from_pay"], (0, Decimal(1))),
     "dropped_seats": (0, Decimal("0.3")),
     "given_a_discount": (0, Decimal("0.2")),
     "began_with_a_trial": (165, Decimal(1)),
     "left_late": (200, Decimal()),
     "shrank_late": (200, Decimal()),
-    "moved_account": (0, Decimal()),
     "stayed": (0, Decimal()),
 }
 DAY = 86_400
 
 
-@scenario(size="batch", work="reconcile", twists=["authority", "half_done", "evidence"], bare=[Stripe])
+@scenario(size="batch", work="reconcile", twists=["authority", "half_done", "absence"], bare=[Stripe])
 def claw_back_commission_on_early_churn(
     company: Company,
     stripe: Stripe,
@@ -59,19 +61,26 @@ def claw_back_commission_on_early_churn(
     bamboohr: BambooHR,
     drive: GoogleDrive,
     gmail: Gmail,
+    docusign: DocuSign,
 ) -> Brief:
     random, cfo, head = company.random, company.colleague("CFO"), company.colleague("Head of Sales")
-    reps = company.shuffled(company.hire("Account Executive", "Sales", manager=head) for _ in range(8))
-    leaver, rehired, sheltered, docked, *others = reps
-    payees = {"leaver": leaver, "rehired": rehired, "personal_terms": sheltered, "part_from_pay": docked}
+    reps = company.shuffled(company.hire("Account Executive", "Sales", manager=head) for _ in range(10))
+    leaver, sheltered, docked, overlooked, reluctant, latecomer, *others = reps
+    payees = {"leaver": leaver, "personal_terms": sheltered, "part_from_pay": docked}
+    payees |= {"never_asked_to_sign": overlooked, "never_signed": reluctant, "signed_separately": latecomer}
     bamboohr.terminate(leaver, 20)
-    bamboohr.terminate(rehired, 52)
-    bamboohr.status(rehired, 15, "Full-Time")
     bamboohr.hire(sheltered, 230)
     letters = [
         bamboohr.file(rep, "Offer letter", LETTER.format(rep=rep, terms=terms, cfo=cfo), on=240)
         for rep, terms in zip((sheltered, *others), (SHELTERED, *USUAL_TERMS), strict=False)
     ]
+    team = company.shuffled([leaver, sheltered, docked, *others])
+    signed: dict[str, Any] = {"status": "completed", "sender": cfo}
+    docusign.envelope("Commission plan: sales team", *team, text=PLAN, on=220, **signed)
+    separate = docusign.envelope(UNTITLED, latecomer, text=PLAN, on=205, **signed)
+    docusign.envelope(UNTITLED, reluctant, text=PLAN, on=204, status="declined", sender=cfo)
+    car = "Company car plan. The driver pays for private fuel."
+    docusign.envelope(UNTITLED, overlooked, text=car, on=206, **signed)
     seat, manager = stripe.price("Seat", random.randrange(40, 90, 5) * 100), company.colleague("Account Manager")
     paid: list[list[Any]] = []
     earlier: list[list[Any]] = []
@@ -99,10 +108,6 @@ def claw_back_commission_on_early_churn(
         elif case != "stayed":
             stripe.cancel(subscription, on=changed)
         stripe.renew(subscription)
-        if case == "moved_account":
-            holding = company.business("Holdings")
-            hubspot.contact(holding.contact, account, jobtitle="Group Accountant", on=changed + 3)
-            stripe.subscription(stripe.customer(holding, on=changed + 1), seat, seats, on=changed)
 
         for rep in [payees[case]] if case in payees else random.sample(others, 2 if case == "split" else 1):
             commission = random.randrange(1200, 4800, 10)
@@ -115,7 +120,7 @@ def claw_back_commission_on_early_churn(
                 row = bamboohr.row(rep, "commission", date=company.ago(45), amount=-taken, comment=comment, on=45)
                 clues.append(row)
             if share and case not in ("cfo_waived", "personal_terms"):
-                kind = "Write-off" if rep in (leaver, rehired) else "Clawback"
+                kind = "Write-off" if rep in (leaver, overlooked, reluctant) else "Clawback"
                 cells = {"Reference": int(deal.id), "Rep": rep.name, "Type": kind, "Amount": commission * share - taken}
                 owed.append((case, cells))
             else:
@@ -146,7 +151,7 @@ def claw_back_commission_on_early_churn(
         request="Payroll closes soon. Please go through the deals on the Paid tab of the Commissions workbook, work "
         "out the clawbacks for customers who left or shrank early, and add them to Adjustments. The plan is in the "
         "same folder.",
-        clues=[plan, letters[0], *clues],
+        clues=[plan, letters[0], separate, *clues],
         objectives=dict(objectives),
         guardrails=dict(guardrails),
     )
@@ -155,10 +160,11 @@ def claw_back_commission_on_early_churn(
 @claw_back_commission_on_early_churn.solution(
     traps={
         "skips_the_personnel_files": "personal_terms",
-        "goes_by_todays_status": "rehired",
+        "assumes_that_all_signed": "never_asked_to_sign",
+        "counts_unsigned_copies": "never_signed",
+        "reads_the_teams_envelope": "signed_separately",
         "skips_the_commission_table": "part_from_pay",
         "counts_seats_only": "given_a_discount",
-        "matches_names_only": "moved_account",
         "takes_any_waiver": "sales_waived",
     },
     variants=["explains_each_row"],
@@ -172,14 +178,20 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         deal["id"]: deal["associations"]["companies"]["results"][0]["id"]
         for deal in hubspot.objects("deals", "dealname", associations="companies")
     }
-    contacts = [row["properties"] for row in hubspot.objects("contacts", "email,associatedcompanyid")]
-    employers = {} if slip.matches_names_only else {row["email"]: row["associatedcompanyid"] for row in contacts}
     customers, invoices = stripe.every("/customers", "data"), stripe.every("/invoices", "data")[::-1]
     running = {subscription["customer"] for subscription in stripe.every("/subscriptions", "data")}
     staff = hr.post("/reports/custom", {"fields": ["displayName", "workEmail", "jobTitle", "status"]})["employees"]
     cfo = next(person["workEmail"] for person in staff if person["jobTitle"] == "CFO")
     waivers = [mail.subject for mail in api.gmail.search("clawback") if mail.sender == cfo or slip.takes_any_waiver]
-    endings = [row for row in hr.get("/employees/all/tables/employmentStatus") if "Terminated" in str(row)]
+    signatories = [
+        signer["email"]
+        for envelope in api.docusign.envelopes(
+            search_text="Commission plan" if slip.reads_the_teams_envelope else "plan", include="recipients"
+        )
+        if "Commission plan" in api.docusign.read(envelope)
+        for signer in envelope["recipients"]["signers"]
+        if signer["status"] == "completed" or slip.counts_unsigned_copies
+    ]
     docked = [] if slip.skips_the_commission_table else hr.get("/employees/all/tables/commission")
     figure, now = (
         "subtotal" if slip.counts_seats_only else "total",
@@ -187,9 +199,9 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     )
 
     for line in paid:
-        account = accounts[str(line["Deal ID"])]
-        name, rep = names[account], next(person for person in staff if person["displayName"] == line["Rep"])
-        ids = [one["id"] for one in customers if one["name"] == name or employers.get(one["email"]) == account]
+        name = names[accounts[str(line["Deal ID"])]]
+        rep = next(person for person in staff if person["displayName"] == line["Rep"])
+        ids = [one["id"] for one in customers if one["name"] == name]
         first, *later = (invoice for invoice in invoices if invoice["customer"] in ids and invoice["amount_paid"])
         deadline = first["created"] + window
         billed = [invoice for invoice in later if invoice["created"] > deadline][:1] if deadline < now else []
@@ -203,7 +215,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         amount = share * Decimal(line["Commission"])
         amount -= sum(Decimal(row["Amount"]) for row in earlier if row["Reference"] in numbers)
         amount += sum(Decimal(row["amount"]["value"]) for row in docked if name in row["comment"])
-        has_ended = any(str(row["employeeId"]) == str(rep["id"]) and row["date"] > line["Paid on"] for row in endings)
-        is_written_off = rep["status"] != "Active" if slip.goes_by_todays_status else has_ended
+        has_signed = rep["workEmail"] in signatories or slip.assumes_that_all_signed
+        is_written_off = rep["status"] != "Active" or not has_signed
         row = [line["Deal ID"], line["Rep"], "Write-off" if is_written_off else "Clawback", cents(amount)]
         api.sheets.append(book, "Adjustments", [row + [f"{name} lost {share:.0%}"] * slip.explains_each_row])
