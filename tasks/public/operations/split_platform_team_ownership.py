@@ -1,4 +1,4 @@
-"""One team becomes two. Its pager, catalogue and backlog must be divided so that nothing is left on the old rota."""
+"""One team becomes two. Its pager, catalogue and backlog are divided, and some on the old rota cannot join the new."""
 
 import re
 from collections import defaultdict
@@ -39,8 +39,8 @@ rest. Only I can grant an exception. Put the new team on the Owner line of the s
 if it has one, and move it to that team's escalation policy. Whatever incidents it has open go to that policy too.
 
 Pager. Make a rota and a policy for each team, both named for it. The rota has weekly turns, in any order, and runs from
-today. It holds those who report to the team's manager today in BambooHR, but for anyone in probation, which is 90 days
-from hire unless we have extended it. The policy pages the rota and, after {delay} minutes, the manager. Whoever has
+today. It holds those who report to the team's manager today in BambooHR, once they are 90 days from hire and HR has
+their signature on the new on-call terms. The policy pages the rota and, after {delay} minutes, the manager. Whoever has
 taken on an extra Platform shift that is still to come does those same hours on their new rota. Anything else that pages
 Platform's rota pages Runtime's instead. Last, delete Platform's policy and rota.
 
@@ -48,14 +48,19 @@ Backlog. Set Squad on each unfinished PLAT issue to the team that takes its comp
 assignee is not in that team, unassign it.
 """
 ENTRY = "Owner: Platform\n\nUses: {uses}\n\nTier: {tier}"
-EXTENSION = "Dear {name}, as we discussed, your probation is extended, and will now end on {day}."
+TERMS = """
+On-call terms for Runtime and Data. You answer a page within ten minutes, and have a day off for each week on call.
+
+For the company: /s/ {director}
+Employee: {signature}
+"""
 VOLUNTEER = "I have told the others that I will take an extra Platform shift on {day}, 09:00 to 17:00."
 SERVICES = "Gateway Scheduler Mailer Exporter Indexer Metering Webhooks Sessions Forecasts Avatars Ledger Audit Quotas"
 CHORES = ["Upgrade the runtime of", "Add tracing to", "Load-test", "Write a runbook for", "Trim the logs of"]
 TEAMS, WEEK = ("Runtime", "Data"), 7 * 24 * 3600
 
 
-@scenario(size="long", work="migrate", twists=["authority", "ordering", "stale"], today=lambda day: day.weekday() < 5)
+@scenario(size="long", work="migrate", twists=["authority", "ordering", "absence"], today=lambda day: day.weekday() < 5)
 def split_platform_team_ownership(
     company: Company, wiki: Confluence, pager: PagerDuty, jira: Jira, hr: BambooHR, slack: Slack
 ) -> Brief:
@@ -67,19 +72,22 @@ def split_platform_team_ownership(
     managers = {team: company.hire("Engineering Manager", "Engineering", manager=director) for team in TEAMS}
     staff = [company.hire("Platform Engineer", "Engineering", manager=director) for _ in range(11)]
     team_of = dict(zip(company.shuffled(staff), TEAMS * 6, strict=False))
-    newcomer, extended, confirmed, moving_later, booked, unbooked, *settled = team_of
-    for person, days in ((newcomer, (20, 70)), (extended, (100, 130)), (confirmed, (100, 130))):
+    newcomer, left_blank, confirmed, moving_later, booked, unbooked, never_returned, *settled = team_of
+    for person, days in ((newcomer, (20, 70)), (confirmed, (100, 130))):
         hr.hire(person, random.randint(*days), manager=director)
     for person, team in team_of.items():
         hr.job(person, 0, manager=managers[team], on=5)
     hr.job(moving_later, -random.randint(20, 40), manager=managers["Runtime"], on=3)
-    letter = EXTENSION.format(name=extended.first, day=company.ago(-random.randint(20, 45)))
-    clues: list[Record] = [hr.file(extended, "Letter from People.pdf", letter, on=44)]
-    hr.file(settled[0], "Letter from People.pdf", "Your request to work from home on Fridays is agreed.", on=200)
+    clues: list[Record] = []
+    for person in (person for person in staff if person != never_returned):
+        terms = TERMS.format(director=director.name, signature="" if person == left_blank else f"/s/ {person.name}")
+        copy = hr.file(person, "On-call terms.pdf", terms, on=random.randint(6, 16))
+        clues += [copy] * (person == confirmed)
+    hr.file(never_returned, "Letter from People.pdf", "Your request to work from home on Fridays is agreed.", on=200)
     text = DECISION.format(**{team: managers[team].name for team in TEAMS}, day=company.ago(20), delay=delay)
     clues.append(wiki.page("Decision: splitting Platform", text, space="Engineering", by=director, on=20))
 
-    old_rota = pager.schedule("Platform", confirmed, moving_later, booked, unbooked, *settled)
+    old_rota = pager.schedule("Platform", *(person for person in staff if person != newcomer))
     old_policy, storefront = pager.policy("Platform", old_rota, director), pager.schedule("Storefront", director)
     neighbour = pager.policy("Storefront", storefront, old_rota)
     pager.policy("Facilities", pager.schedule("Facilities", company.colleague("Office Manager")))
@@ -89,8 +97,9 @@ def split_platform_team_ownership(
         "rotation_turn_length_seconds": WEEK,
         "start": between(midnight - timedelta(400), midnight + timedelta(1)),
     }
+    left_off = newcomer, left_blank, never_returned
     for team in TEAMS:
-        roster = [pager.user(one) for one in staff if team_of[one] == team and one not in (newcomer, extended)]
+        roster = [pager.user(one) for one in staff if team_of[one] == team and one not in left_off]
         rotas[team] = created(Schedule, name=mentions(team), user_ids=roster, layers=including(running))
         first = {"target_ids": [rotas[team]], "escalation_delay_in_minutes": delay}
         rules = [first, {"target_ids": [pager.user(managers[team])]}]
@@ -179,7 +188,9 @@ def make_pagers(api: Api, decision: str, slip: Slips) -> tuple[dict[str, str], d
         manager, roster = find(rf"{team}, under (.+?)[,.]", decision), []
         for one in (one for one in directory if one["supervisor"] == manager):
             team_of[one["displayName"]] = team
-            if one["id"] in passed and (slip.skips_personnel_files or "extended" not in str(hr.files(one["id"]))):
+            terms = hr.files(one["id"]).get("On-call terms.pdf", "")
+            has_signed = f"/s/ {one['displayName']}" in terms or (terms and slip.takes_any_copy_as_signed)
+            if one["id"] in passed and (has_signed or slip.assumes_all_have_signed):
                 roster.append({"user": users[one["displayName"]]})
         start = datetime.combine(api.today, time(), api.zone)
         layer = {"start": start, "rotation_virtual_start": start, "rotation_turn_length_seconds": WEEK, "users": roster}
@@ -195,7 +206,8 @@ def make_pagers(api: Api, decision: str, slip: Slips) -> tuple[dict[str, str], d
 
 @split_platform_team_ownership.solution(
     traps={
-        "skips_personnel_files": "data_pager",
+        "assumes_all_have_signed": "runtime_pager",
+        "takes_any_copy_as_signed": "data_pager",
         "reads_todays_catalogue": "rewired_since",
         "skips_the_overrides": "shift_booked",
         "takes_anyones_yes": "exception_proposed",
