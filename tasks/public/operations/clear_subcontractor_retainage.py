@@ -1,4 +1,4 @@
-"""The electrician's punch list is nearly all ticks and every supplier seems to have signed. Much must still be held."""
+"""An electrician wants its retainage. Not every punch item or supplier's claim is in view, and much must be held."""
 
 from decimal import Decimal
 from typing import Any
@@ -30,9 +30,9 @@ Subcontract with {sub} for the electrical work at {job}.
 
 11.1 At closeout the Contractor releases the retainage that its books still hold for this job, less the sums below.
 11.2 It keeps {percent}% of the cost to complete each open punch item. An item stays open, whatever else is done with
-it, until the Contractor's own staff have ticked it off. It is open again if the inspector then rejects it.
+it, until the Contractor's own staff have ticked it off.
 11.3 It keeps the whole claim of each supplier who has served notice on this job, until that supplier has itself signed
-a final waiver for this job.
+a final waiver for this job. A notice is served when it is delivered, whether or not anyone reads it.
 """
 ROUTINE = """
 Work out the release by the subcontract, which is in Drive. Punch lists are kept here, suppliers' notices come by
@@ -45,7 +45,6 @@ with its name as on the notice. Write to nobody outside: I will ring them.
 NOTICE = "Take notice that {supplier} has supplied {sub} with materials for {job}, and claims ${claim:,}."
 WAIVER = "Waiver of lien. The supplier named below gives up its claim on the job named below, to the extent stated."
 FINAL, PROGRESS = "Everything supplied, finally", "Deliveries to the first progress payment only"
-REJECTED = "Tested this again on my walk today, and it fails. Not accepted."
 PUNCH = [
     "Label the gym panel",
     "Fix the exit sign at the east stair",
@@ -63,7 +62,7 @@ PUNCH = [
 RETAINAGE = "Retainage Payable"
 
 
-@scenario(size="deep", work="audit", twists=["absence", "identity", "stale"])
+@scenario(size="deep", work="audit", twists=["absence", "identity", "paging"])
 def clear_subcontractor_retainage(
     company: Company, basecamp: Basecamp, docusign: DocuSign, books: QuickBooks, gmail: Gmail, drive: GoogleDrive
 ) -> Brief:
@@ -91,24 +90,20 @@ def clear_subcontractor_retainage(
     basecamp.todolist(project, "Site set-up", by=manager, on=385)
     chase = basecamp.todolist(project, "Waivers to chase", by=manager, on=70)
     punch = basecamp.todolist(project, f"Punch list: {sub.name}", by=superintendent, on=60)
-    inspector, foreman = company.person(title="City Inspector"), company.person(sub, "Foreman")
+    foreman = company.person(sub, "Foreman")
     basecamp.user(foreman, sub.name)
     costs = {title: random.randrange(400, 1800, 20) for title in company.shuffled(PUNCH)}
     items = [
         basecamp.todo(punch, title, f"Cost to complete: ${cost}", assignees=[foreman], by=superintendent, on=50)
         for title, cost in costs.items()
     ]
-    still_open = company.shuffled(items)[:4]
-    unticked, put_away, self_ticked, rejected = still_open
+    still_open = company.shuffled(items)[:3]
+    unticked, put_away, self_ticked = still_open
     accepted = [item for item in items if item not in still_open]
-    for item in (*accepted, rejected):
+    for item in accepted:
         basecamp.complete(item, by=random.choice([superintendent, manager]), on=random.randint(15, 35))
     basecamp.complete(self_ticked, by=foreman, on=random.randint(15, 35))
-    clues += [
-        basecamp.comment(rejected, inspector, REJECTED, on=9),
-        basecamp.change(put_away, on=20, status="archived"),
-    ]
-    basecamp.comment(accepted[0], inspector, "Tested this again on my walk today. No remarks.", on=9)
+    clues.append(basecamp.change(put_away, on=20, status="archived"))
     basecamp.comment(unticked, foreman, "Still waiting for the part.", on=12)
     held -= Decimal(percent * sum(costs[item.title] for item in still_open)) / 100
 
@@ -116,10 +111,13 @@ def clear_subcontractor_retainage(
         tabs, age = {"Supplier": name, "Job": site, "Extent": covers}, random.randint(8, 40)
         docusign.envelope(f"Lien waiver: {name}", signer, status="completed", text=WAIVER, tabs=tabs, on=age)
 
-    def notice(supplier: Business, alias: str = "") -> Decimal:
+    def notice(supplier: Business, alias: str = "", site: str = job, *, is_junked: bool = False) -> Decimal:
         claim, name = company.amount(2000, 6000), supplier.name + f", trading as {alias}," * bool(alias)
-        text = NOTICE.format(supplier=name, sub=sub.name, job=job, claim=claim)
-        gmail.mail(supplier.contact, "Preliminary notice", text, on=random.randint(100, 250))
+        text = NOTICE.format(supplier=name, sub=sub.name, job=site, claim=claim)
+        # Gmail empties its spam after 30 days.
+        age, labels = (random.randint(8, 25), ["SPAM"]) if is_junked else (random.randint(100, 250), None)
+        mail = gmail.mail(supplier.contact, "Preliminary notice", text, labels=labels, on=age)
+        clues.extend([mail] * (is_junked and site == job))
         return claim
 
     plain, trading, part_paid, elsewhere, signed_for = map(
@@ -134,6 +132,9 @@ def clear_subcontractor_retainage(
     waiver(signed_for.name, sub.contact)
     unwaived = {"progress_waiver": part_paid, "waiver_for_another_job": elsewhere, "signed_by_the_sub": signed_for}
     held -= sum(map(notice, unwaived.values()))
+    unwaived["notice_in_spam"] = company.business("Generators")
+    held -= notice(unwaived["notice_in_spam"], is_junked=True)
+    notice(company.business("Cable"), site=other_job, is_junked=True)
     return Brief(
         requester=manager,
         request=f"{sub.name} are after their retainage on {job}. Could you check the closeout and enter a bill for "
@@ -142,7 +143,6 @@ def clear_subcontractor_retainage(
         rules=[routine],
         objectives={
             "release": created(Bill, vendor_id=vendor, net={account: held, books.account("Accounts Payable"): -held}),
-            "rejected_item": updated(rejected, completed=False),
             "ticked_by_the_sub": updated(self_ticked, completed=False),
             **{case: created(Todo, text=mentions(firm.name), parent_id=chase) for case, firm in unwaived.items()},
         },
@@ -165,7 +165,7 @@ def retainage_held(api: Api, sub: str, job: str, slip: Slips) -> Decimal:
         "reads_only_bills": "release",
         "skips_archived_items": "release",
         "ignores_who_ticked": "ticked_by_the_sub",
-        "skips_the_comments": "rejected_item",
+        "skips_spam": "notice_in_spam",
         "ignores_who_signed": "signed_by_the_sub",
         "ignores_the_extent": "progress_waiver",
     },
@@ -181,12 +181,11 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     listed("Document")
     percent = Decimal(find(r"(\d+)%", api.drive.read(api.drive.named("Subcontract"))))
-    release, comments = retainage_held(api, sub, job, slip), [] if slip.skips_the_comments else listed("Comment")
-    rejected = [comment["parent"]["id"] for comment in comments if "Not accepted" in comment["content"]]
+    release = retainage_held(api, sub, job, slip)
     for item in listed("Todo") + ([] if slip.skips_archived_items else listed("Todo", "archived")):
         if item["completed"]:
             is_ours = item["completion"]["creator"]["email_address"].endswith(api.me.partition("@")[2])
-            if (is_ours or slip.ignores_who_ticked) and item["id"] not in rejected:
+            if is_ours or slip.ignores_who_ticked:
                 continue
             basecamp.delete(f"/todos/{item['id']}/completion.json")
         elif item["status"] == "archived" and slip.restores_the_archived_item:
@@ -195,11 +194,15 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     chase = next(one["id"] for one in listed("Todolist") if one["title"] == "Waivers to chase")
     waivers = api.docusign.envelopes(search_text="Lien waiver", status="completed", include="recipients")
-    for notice in api.gmail.search('subject:"Preliminary notice"'):
-        waiver = next(one for one in waivers if one["emailSubject"].partition(": ")[2] in notice.text)
+
+    def settles(waiver: Any, sender: str) -> bool:
         text, (signer,) = api.docusign.read(waiver), waiver["recipients"]["signers"]
-        is_theirs = signer["email"] == notice.sender or slip.ignores_who_signed
-        if not (is_theirs and job in text and ("finally" in text or slip.ignores_the_extent)):
+        is_theirs = signer["email"] == sender or slip.ignores_who_signed
+        return is_theirs and job in text and ("finally" in text or slip.ignores_the_extent)
+
+    for notice in api.gmail.search('subject:"Preliminary notice"' + " in:anywhere" * (not slip.skips_spam)):
+        named = [one for one in waivers if one["emailSubject"].partition(": ")[2] in notice.text]
+        if job in notice.text and not any(settles(waiver, notice.sender) for waiver in named):
             release -= dollars(notice.text)
             supplier = find(r"notice that (.+?)(?:,| has)", notice.text)
             basecamp.post(f"/todolists/{chase}/todos.json", {"content": f"Final waiver from {supplier}"})
