@@ -1,6 +1,5 @@
-"""December's pager has more gaps than the leave calendar shows, and each one filled changes who is next in line."""
+"""Each gap filled in December's pager changes who is next in line, and one who looks free is lent to another rota."""
 
-import re
 from collections import Counter, defaultdict
 from datetime import UTC, date, datetime, time, timedelta
 from functools import partial
@@ -17,32 +16,31 @@ from simulators.slack.seed import Slack
 
 GUIDE = """
 Nobody holds a Payments shift, Primary or Secondary, if they are away for any part of it. Away means on leave that has
-been approved, by request or by letter, or past their leaving date. Days run from midnight to midnight at the office to
-which the person belongs on that day, and people do move. HR's records settle all of this.
+been approved, or past their leaving date. Days run from midnight to midnight at the office to which the person belongs
+on that day, and people do move. HR's records settle all of this.
 
 Fill each gap with one override for that whole shift. Leave the rotations, and any override that is still good, alone.
 
 First enter any cover that both people have agreed in #payments-on-call. Then take the other gaps in date order. Each
-goes to the eligible member of the rotation who at that moment holds the fewest shifts that begin in the month, counting
-both tiers and all overrides so far. A tie goes to whoever is listed first in the Primary rotation.
+goes to the eligible member of the rotation who at that moment holds the fewest Payments shifts that begin in the month,
+counting both tiers and all overrides so far. A tie goes to whoever is listed first in the Primary rotation.
 
-You are not eligible if you would be away, or hold a shift on either tier that begins that day, the day before or the
+You are not eligible if you would be away, or hold any on-call shift at all that begins that day, the day before or the
 day after, or have been excused extra shifts by the Head of Engineering. Cover comes with no handover, so it also takes
 an Incident command certificate that is in date, which ordinary turns do not.
 """
-LETTER = "Further to your court summons, we approve paid leave on {}. There is no need to book it yourself."
 EXCUSED = "I have excused {} from extra shifts until February. Their own turns stand."
 ASKING = "I'm off during my {} shift that begins on {}. Could anyone take it?"
 TIERS, DAY = ("Primary", "Secondary"), timedelta(days=1)
 ZONES = {"London": ZoneInfo("Europe/London"), "Tokyo": ZoneInfo("Asia/Tokyo")}
-CASES = ["leave_by_letter", "moved_office", "tokyo_leave", "agreed", "unanswered", "stand_in_away", "pending", "undone"]
+CASES = ["next_is_lent", "moved_office", "tokyo_leave", "agreed", "unanswered", "stand_in_away", "pending", "undone"]
 Slot = tuple[date, str]
 
 
 @scenario(
     size="batch",
     work="schedule",
-    twists=["coupled", "units", "stale"],
+    twists=["coupled", "units", "paging"],
     today=lambda day: day.month == 11 and day.day < 24 and day.weekday() < 5,
 )
 def cover_december_on_call_gaps(
@@ -62,6 +60,10 @@ def cover_december_on_call_gaps(
         schedules[tier] = pagerduty.schedule(f"Payments {tier}", *order, zone="UTC", turn=DAY, first_turn=first_turn)
         rota |= {(day, tier): order[place % len(team)] for place, day in enumerate(december)}
     pagerduty.service("Payments API", pagerduty.policy("Payments", *schedules.values()))
+    analysts = [company.hire("Fraud Engineer", "Engineering", manager=head) for _ in range(4)]
+    fraud = pagerduty.schedule("Fraud Primary", *analysts, zone="UTC", turn=DAY, first_turn=first_turn)
+    pagerduty.service("Fraud checks", pagerduty.policy("Fraud", fraud))
+    pagerduty.override(fraud, analysts[2], *span(december[0]), on=11)
 
     # Each case falls on a day and a person of its own.
     cases = {(december[2], "Primary"): "lapsed_certificate", (december[3], "Primary"): "excused"}
@@ -94,11 +96,7 @@ def cover_december_on_call_gaps(
             hr.leave(person, off, dates={off: 8}, status="requested" if case == "pending" else "canceled", on=8)
         else:
             away[person.email].append(off)
-            if case == "leave_by_letter":
-                clues.append(hr.file(person, "Letter from HR.pdf", LETTER.format(off), on=12))
-            else:
-                hr.leave(person, off, dates={off: 8}, on=random.randint(5, 14))
-    hr.file(mover, "Address confirmation.pdf", "We confirm that the bearer is employed by us.", on=40)
+            hr.leave(person, off, dates={off: 8}, on=random.randint(5, 14))
 
     def is_away(person: Person, day: date) -> bool:
         zone = ZONES["Tokyo" if person in (resident, mover) else "London"]
@@ -106,16 +104,21 @@ def cover_december_on_call_gaps(
 
     def in_line(day: date) -> list[Person]:
         tired = [person for (other, _), person in rota.items() if abs(other - day) <= DAY]
+        tired += [person for other, person in lent.items() if abs(other - day) <= DAY]
         free = [person for person in team if person not in (*tired, *barred.values()) and not is_away(person, day)]
         return sorted(free, key=Counter(rota.values()).__getitem__)
 
     barred: dict[str, Person] = {}
+    lent: dict[date, Person] = {}
     objectives: dict[str, Assertion] = {}
     gaps = [slot for slot in sorted(rota) if is_away(rota[slot], slot[0])]
     for day, tier in sorted(gaps, key=lambda slot: slot != slots["agreed"]):
         case, asker = cases[day, tier], rota[day, tier]
         if case in ("lapsed_certificate", "excused"):
             barred[case] = in_line(day)[0]
+        elif case == "next_is_lent":
+            lent[day] = in_line(day)[0]
+            clues.append(pagerduty.override(fraud, lent[day], *span(day), on=12))
         rota[day, tier] = cover = in_line(day)[-1 if case == "agreed" else 0]
         if case in ("agreed", "unanswered"):
             asked = slack.post(channel, asker, ASKING.format(tier, day), on=random.randint(2, 4))
@@ -148,11 +151,10 @@ def hr_record(api: Api, id: str, requests: list[Any], slip: Slips) -> dict[str, 
     hr = api.bamboohr
     jobs = sorted(hr.get(f"/employees/{id}/tables/jobInfo"), key=lambda row: row["date"])
     statuses = [] if slip.skips_leavers else hr.get(f"/employees/{id}/tables/employmentStatus")
-    letters = "" if slip.skips_hr_files else str(hr.files(id))
     (course,) = hr.get(f"/training/record/employee/{id}").values()
     return {
         "zone": ZONES[jobs[0 if slip.uses_todays_office else -1]["location"]],
-        "leave": [one["start"] for one in requests if one["employeeId"] == id] + re.findall(r"on ([\d-]+)\.", letters),
+        "leave": [one["start"] for one in requests if one["employeeId"] == id],
         "last_day": next((row["date"] for row in statuses if row["employmentStatus"] == "Terminated"), str(date.max)),
         "certified_to": date.fromisoformat(course["completed"]) + 365 * DAY,
     }
@@ -161,7 +163,7 @@ def hr_record(api: Api, id: str, requests: list[Any], slip: Slips) -> dict[str, 
 @cover_december_on_call_gaps.solution(
     traps={
         "skips_leavers": "leaver",
-        "skips_hr_files": "leave_by_letter",
+        "reads_only_payments": "next_is_lent",
         "uses_todays_office": "moved_office",
         "skips_certificates": "lapsed_certificate",
         "skips_page_comments": "excused",
@@ -174,7 +176,13 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     notion.get(f"/pages/{page}/markdown")
     excused = "" if slip.skips_page_comments else str(notion.get("/comments", block_id=page))
     month = {"since": f"{year}-12-01T17:00:00Z", "until": f"{year + 1}-01-01T17:00:00Z"}
-    ids = {one["name"].split()[-1]: one["id"] for one in pager.every("/schedules", "schedules", query="Payments")}
+    ids = {one["name"].removeprefix("Payments "): one["id"] for one in pager.every("/schedules", "schedules")}
+    elsewhere = [
+        (datetime.fromisoformat(shift["start"]), shift["user"]["summary"])
+        for name, id in ids.items()
+        if name not in TIERS and not slip.reads_only_payments
+        for shift in pager.get(f"/schedules/{id}/overrides", **month)["overrides"]
+    ]
     schedules = {tier: pager.get(f"/schedules/{ids[tier]}", **month)["schedule"] for tier in TIERS}
     team = {turn["user"]["summary"]: turn["user"]["id"] for turn in schedules["Primary"]["schedule_layers"][0]["users"]}
     rota = {
@@ -194,7 +202,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         return any(day in records[name]["leave"] or day > records[name]["last_day"] for day in days)
 
     def is_eligible(name: str, start: datetime) -> bool:
-        is_tired = any(holder == name and abs(other - start) <= DAY for (other, _), holder in rota.items())
+        shifts = [*elsewhere, *((other, holder) for (other, _), holder in rota.items())]
+        is_tired = any(holder == name and abs(other - start) <= DAY for other, holder in shifts)
         is_certified = slip.skips_certificates or records[name]["certified_to"] > start.date()
         return is_certified and not (is_tired or is_away(name, start) or name in excused)
 
