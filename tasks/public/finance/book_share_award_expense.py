@@ -61,10 +61,6 @@ class Award(NamedTuple):
     row: Row
 
 
-def quarter_end(today: date) -> date:
-    return date(today.year, today.month - (today.month - 1) % 3, 1) - timedelta(days=1)
-
-
 @scenario(
     size="batch", work="calculate", twists=["absence", "stale"], today=lambda day: day.month % 3 == 1 and day.day > 7
 )
@@ -72,7 +68,7 @@ def book_share_award_expense(
     company: Company, airtable: Airtable, bamboohr: BambooHR, drive: GoogleDrive, xero: Xero
 ) -> Brief:
     random, controller, numbers = company.random, company.colleague("Controller"), company.numbers("SA-")
-    end, manager = quarter_end(company.today), company.colleague("COO")
+    end, manager = company.ago(company.today.day), company.colleague("COO")
     expense, reserve = xero.account("Share-Based Pay", "EXPENSE"), xero.account("Share Award Reserve", "EQUITY")
     columns: dict[str, Any] = {"Award": "text", "Holder": "text", "Department": "text", "Shares": "integer"}
     columns |= {"Value per share": "currency", "Months": "integer", "Condition": "text", EXPENSE: "currency"}
@@ -171,6 +167,10 @@ def book_share_award_expense(
         rules=[memo],
         objectives={**objectives, "journal": journal},
     )
+
+
+def quarter_end(today: date) -> date:
+    return date(today.year, today.month - (today.month - 1) % 3, 1) - timedelta(days=1)
 
 
 @book_share_award_expense.solution(
