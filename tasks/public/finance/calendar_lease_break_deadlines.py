@@ -67,10 +67,17 @@ class Lease(NamedTuple):
     owner: Person
 
 
-def last_sending_day(ends: date, notice: str, lag: int) -> date:
-    count = int(notice.split()[0])
-    latest = ends - (relativedelta(months=count) if "months" in notice else timedelta(days=count + 1))
-    return [day for back in range(14) if (day := latest - timedelta(days=back)).weekday() < 5][lag]
+def last_post_in_time(ends: date, notice: str, lag: int) -> date:
+    """Follows a letter forward from each weekday of the year before the break."""
+
+    def notice_from(given: date) -> int:
+        if "clear days" in notice:
+            return (ends - given).days - 1
+        return 12 * (ends.year - given.year) + ends.month - given.month - (given.day > ends.day)
+
+    weekdays = [day for back in range(365, 0, -1) if (day := ends - timedelta(days=back)).weekday() < 5]
+    letters = zip(weekdays, weekdays[lag:], strict=False)
+    return max(sent for sent, given in letters if notice_from(given) >= int(notice.split()[0]))
 
 
 @scenario(size="batch", work="schedule", twists=["units", "authority", "half_done"])
@@ -103,11 +110,11 @@ def calendar_lease_break_deadlines(
         text = LEASE.format(store=store, when=when, notice=notice, lag=lag)
         drive.file(f"{store.name} lease.pdf", text, folder=folder, on=opened - timedelta(days=60))
         (row,) = airtable.rows(table, (store.name, store.street, opened, owner.name), on=opened)
-        return Lease(store, row, ends, lag, last_sending_day(ends, notice, lag), owner)
+        return Lease(store, row, ends, lag, last_post_in_time(ends, notice, lag), owner)
 
     def varied(one: Lease, months: int = 0, notice: str = "6 months'") -> Lease:
         ends = one.ends + relativedelta(months=months)
-        return one._replace(ends=ends, deadline=last_sending_day(ends, notice, one.lag))
+        return one._replace(ends=ends, deadline=last_post_in_time(ends, notice, one.lag))
 
     def e_signed(text: str, signer: Person = cfo, status: Any = "completed") -> Any:
         return docusign.envelope(
@@ -186,6 +193,12 @@ def later_papers(api: Api, slip: Slips) -> list[str]:
             papers.append(api.docusign.read(deed))
     mails = api.gmail.search("has:attachment filename:scan" + " in:inbox" * slip.skips_sent_mail)
     return papers + [api.gmail.attachment(mail) for mail in mails if mail.sender == api.me or not slip.skips_the_inbox]
+
+
+def last_sending_day(ends: date, notice: str, lag: int) -> date:
+    count = int(notice.split()[0])
+    latest = ends - (relativedelta(months=count) if "months" in notice else timedelta(days=count + 1))
+    return [day for back in range(14) if (day := latest - timedelta(days=back)).weekday() < 5][lag]
 
 
 @calendar_lease_break_deadlines.solution(
