@@ -59,17 +59,14 @@ transactions(source: MONEY_TRANSACTION) { edges { node { id date description lin
 } }"""
 
 
-def last_quarter(today: date) -> list[date]:
-    after = today.replace(month=today.month - (today.month - 1) % 3, day=1)
-    first = after - relativedelta(months=3)
-    return [first + timedelta(days=number) for number in range((after - first).days)]
-
-
 @scenario(size="batch", work="calculate", twists=["units", "half_done", "authority"], bare=[Wave])
 def charge_late_payment_interest(
     company: Company, wave: Wave, docusign: DocuSign, gmail: Gmail, sheets: GoogleSheets
 ) -> Brief:
-    random, numbers, quarter = company.random, company.numbers(), last_quarter(company.today)
+    random, numbers, end = company.random, company.numbers(), company.ago(company.today.day)
+    while end.month not in (3, 6, 9, 12):
+        end -= timedelta(days=end.day)
+    start = end + relativedelta(months=-2, day=1)
     partner, associate = company.hire("Managing Partner", "Executive"), company.hire("Associate Surveyor")
     minimum, change, base = random.randrange(20, 35, 5), random.randint(40, 50), Decimal(random.randint(24, 30)) / 4
     rules = gmail.mail(partner, "Interest on late payers", RULES.format(minimum=minimum), on=6)
@@ -79,7 +76,7 @@ def charge_late_payment_interest(
     fees = iter(company.shuffled(range(12_000, 30_000, 50)))
 
     def day(number: int) -> date:
-        return quarter[0] + timedelta(days=number)
+        return start + timedelta(days=number)
 
     rates = [(day(-300), base + 1), (day(-70), base), (day(change), base - Decimal("0.5"))]
     sheets.tab(sheets.spreadsheet("Base rate", 300), "Rates", ["From", "Percent a year"], rates)
@@ -103,7 +100,7 @@ def charge_late_payment_interest(
 
     def accrue(client: Business, invoice: Invoice, received: Mapping[int, Decimal], charged_to: int = -1) -> Decimal:
         (grace, margin), total = terms[client], Decimal()
-        for number in range(charged_to + 1, len(quarter)):
+        for number in range(charged_to + 1, (end - start).days + 1):
             if (day(number) - invoice.due_date).days > grace:
                 balance = invoice.total - sum(amount for on, amount in received.items() if on <= number)
                 total += balance * (base - Decimal("0.5") * (number >= change) + margin)
@@ -182,6 +179,12 @@ def charge_late_payment_interest(
         objectives={case: map(charge, clients) for case, clients in cases.items()},
         guardrails={case: untouched(customers[client]) for case, client in (exempt | {"too_small": slight}).items()},
     )
+
+
+def last_quarter(today: date) -> list[date]:
+    after = today.replace(month=today.month - (today.month - 1) % 3, day=1)
+    first = after - relativedelta(months=3)
+    return [first + timedelta(days=number) for number in range((after - first).days)]
 
 
 @charge_late_payment_interest.solution(
