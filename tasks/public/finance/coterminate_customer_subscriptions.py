@@ -3,6 +3,8 @@
 import re
 from datetime import date, datetime, time
 from decimal import Decimal
+from fractions import Fraction
+from math import floor
 from typing import Any
 
 from automationbench.authoring import (
@@ -53,11 +55,6 @@ one invoice of their own, to the master's customer, finalised and due in 30 days
 In Salesforce, set the contracts that have been folded in to Terminated, and put the new total in Seats on the master's.
 """
 SITES = ["General Hospital", "Children's Hospital", "Cancer Center", "Walk-in Clinic"]
-
-
-def share(amount: int, today: date, start: date, end: date) -> int:
-    """The part of a period's amount, in cents, that is still to run."""
-    return int(100 * cents(Decimal(amount) * (end - today).days / (end - start).days / 100))
 
 
 @scenario(size="deep", work="migrate", twists=["units", "ordering"])
@@ -117,7 +114,8 @@ def coterminate_customer_subscriptions(
     def unused(firm: Business, amount: int) -> int:
         period = subscriptions[firm].current_period_start, subscriptions[firm].current_period_end
         start, end = (moment.astimezone(company.zone).date() for moment in period)
-        return share(amount, today, start, end)
+        used = Fraction(amount, (end - start).days) * (today - start).days
+        return floor(amount - used + Fraction(1, 2))
 
     folded = {
         "coupon_and_credit_note": general,
@@ -155,6 +153,11 @@ def coterminate_customer_subscriptions(
         },
         allowed=[updated(master, items=ANY)],
     )
+
+
+def share(amount: int, today: date, start: date, end: date) -> int:
+    """The part of a period's amount, in cents, that is still to run."""
+    return int(100 * cents(Decimal(amount) * (end - today).days / (end - start).days / 100))
 
 
 @coterminate_customer_subscriptions.solution(
