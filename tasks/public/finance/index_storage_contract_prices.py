@@ -72,11 +72,8 @@ class Contract(NamedTuple):
 
 
 def raised(price: int, percent: Decimal | int) -> int:
-    return int((price * (100 + Decimal(percent)) / 100).quantize(Decimal(1), ROUND_HALF_UP))
-
-
-def change(earlier: Decimal, later: Decimal) -> Decimal:
-    return (100 * (later / earlier - 1)).quantize(Decimal("0.1"), ROUND_HALF_UP)
+    rise, thousandths = divmod(price * int(10 * percent), 1000)
+    return price + rise + (thousandths >= 500)
 
 
 # Late enough in the month that no fresh notice could still be in time.
@@ -97,8 +94,11 @@ def index_storage_contract_prices(
     for index, level in zip(INDICES, random.sample(range(150, 320, 20), 3), strict=True):
         for back in range(3, 6):
             period, earlier = month - relativedelta(months=back), company.amount(level - back, level - back + 1)
-            later = round(earlier * random.randint(10_340, 10_520) / 10_000, 2)
-            changes[index, period] = change(earlier, later)
+            points = random.randint(340, 520)
+            exact = earlier * (10_000 + points) / 10_000
+            later = round(exact, 2)
+            # Rounding the reading moves the change by less than a basis point, which matters only at a half.
+            changes[index, period] = Decimal("0.1") * ((points + 5 - (later < exact)) // 10)
             readings += [(period - relativedelta(years=1), index, earlier), (period, index, later)]
     rows = [(f"{day:%B %Y}", index, reading) for day, index, reading in sorted(readings)]
     sheets.tab(sheets.spreadsheet("Price indices", on=500), "Readings", ["Month", "Index", "Reading"], rows)
@@ -188,6 +188,10 @@ def index_storage_contract_prices(
     )
 
 
+def change(earlier: Decimal, later: Decimal) -> Decimal:
+    return (100 * (later / earlier - 1)).quantize(Decimal("0.1"), ROUND_HALF_UP)
+
+
 @index_storage_contract_prices.solution(
     traps={
         "prorates": "new_prices",
@@ -232,7 +236,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         base = next((int(100 * dollars(memo)) for memo in reversed(memos) if "each" in memo), base)
         index, name = find(r"change in the (.+?) over", terms), find(r"preceding\s(\w+)", terms)
         earlier, later = (readings[key] for key in sorted(readings) if key[0] == index and f"{key[1]:%B}" == name)
-        price = raised(base, min(change(earlier, later), *map(Decimal, re.findall(r"([\d.]+)%", terms))))
+        percent = min(change(earlier, later), *map(Decimal, re.findall(r"([\d.]+)%", terms)))
+        price = int((base * (100 + percent) / 100).quantize(Decimal(1), ROUND_HALF_UP))
 
         written, shared = [notice.text], f"ext-{customer['name'].split()[0].lower()}"
         written += [post.text for post in api.slack.history(shared)] if shared in channels else []
