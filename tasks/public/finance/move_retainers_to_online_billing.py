@@ -61,10 +61,6 @@ MONTHLY = {"interval": "month", "interval_count": 1}
 TERMS: dict[str, Any] = {"collection_method": "send_invoice", "days_until_due": 30}
 
 
-def noon(day: date) -> datetime:
-    return datetime.combine(day, time(12), UTC)
-
-
 @scenario(size="long", work="migrate", twists=["half_done", "absence", "stale"])
 def move_retainers_to_online_billing(
     company: Company, wave: Wave, stripe: Stripe, docusign: DocuSign, gmail: Gmail, airtable: Airtable
@@ -131,7 +127,8 @@ def move_retainers_to_online_billing(
         if case in STARTED:
             billed: Any = (fee * 1200, "year") if case == "wrong_interval" else (fee * 100, "month")
             price = stripe.price(product, *billed, on=2)
-            begun = stripe.subscription(customer, price, trial_end=noon(months[1]), days_until_due=30, on=1)
+            first_bill = datetime.fromisoformat(f"{months[1]}T12:00:00Z")
+            begun = stripe.subscription(customer, price, trial_end=first_bill, days_until_due=30, on=1)
         logged = begun.id if begun and case != "id_left_out" else None
         (row,) = airtable.rows(table, (firm.name, firm.contact.email, logged), on=60)
         if case in (*STAYING, "finished"):
@@ -172,6 +169,10 @@ def wave_list(api: Api, business: str, name: str, fields: str) -> list[Any]:
         found += [edge["node"] for edge in reply["data"]["business"][name]["edges"]]
         page, pages = page + 1, reply["data"]["business"][name]["pageInfo"]["totalPages"]
     return found
+
+
+def noon(day: date) -> datetime:
+    return datetime.combine(day, time(12), UTC)
 
 
 @move_retainers_to_online_billing.solution(
