@@ -48,18 +48,15 @@ transactions(source: MONEY_TRANSACTION, pageSize: 200) { edges { node { date des
 """
 
 
-def last_quarter(today: date) -> tuple[date, date]:
-    """Its first day, and the first day after it."""
-    after = today.replace(month=today.month - (today.month - 1) % 3, day=1)
-    return after - relativedelta(months=3), after
-
-
 @scenario(size="batch", work="allocate", twists=["evidence", "coupled", "half_done"], bare=[Wave, Trello])
 def rebill_client_project_costs(
     company: Company, wave: Wave, trello: Trello, drive: GoogleDrive, calendar: GoogleCalendar
 ) -> Brief:
     random, orders, designer = company.random, company.numbers(), company.hire("Senior Designer")
-    start, shops = last_quarter(company.today)[0], [company.business(one) for one in ("Interiors", "Home", "Living")]
+    start = company.today + relativedelta(months=-3, day=1)
+    while start.month not in (1, 4, 7, 10):
+        start -= relativedelta(months=1)
+    shops = [company.business(one) for one in ("Interiors", "Home", "Living")]
     folder, visits = drive.folder("Client billing", on=500), calendar.calendar("Site visits")
     notes = drive.doc("Recharging", NOTES, folder=folder, owner=company.colleague("Senior Accountant"), on=400)
     furnishings, travel, fee = (wave.product(name, 0) for name in ("Furnishings", "Travel", "Design fee"))
@@ -166,6 +163,12 @@ def rebill_client_project_costs(
         objectives={case: draft(client) for case, client in cases.items()},
         guardrails={"billed_in_full": untouched(customers[settled]), "earlier_invoices": map(untouched, earlier)},
     )
+
+
+def last_quarter(today: date) -> tuple[date, date]:
+    """Its first day, and the first day after it."""
+    after = today.replace(month=today.month - (today.month - 1) % 3, day=1)
+    return after - relativedelta(months=3), after
 
 
 @rebill_client_project_costs.solution(
