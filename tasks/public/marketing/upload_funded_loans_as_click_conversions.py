@@ -39,7 +39,7 @@ loan, with the loan number as its order id. Leave out a loan whose contract ende
 - Value: our origination fee, in the borrower's currency and unconverted. That is the Fee schedule as it stood on \
 the day of the application, applied to the sum that we advanced at funding. The records live on in servicing after that.
 - Click: the one on the latest lead that any applicant or co-applicant sent in before the application. If Google \
-cannot read a click id, act as if that lead had none. A loan with no click is left out.
+cannot read a click id, act as if that lead had never come in. A loan with no click is left out.
 
 # Marking off
 Set Ads upload to Uploaded once Google holds that loan's conversion, whoever sent it, and to Rejected if Google will \
