@@ -39,10 +39,6 @@ HEADS |= {name: f"Head of {name}" for name in ("Sales", "Marketing", "People", "
 SOFTWARE = "Software Subscriptions"
 
 
-def shared(cost: Decimal, weights: Mapping[str, int]) -> dict[str, Decimal]:
-    return {name: cents(cost * weight / sum(weights.values())) for name, weight in weights.items() if name != "IT"}
-
-
 @scenario(
     size="long",
     work="allocate",
@@ -118,11 +114,20 @@ def recharge_software_to_departments(
     costs[second] -= credit
 
     due = defaultdict(Decimal, {"Finance": extra, "Legal": special})
-    for tool, cost in costs.items():
-        for name, share in shared(cost, weights[tool]).items():
-            due[name] += share
-    for name, share in shared(sum(costs.values()) + extra + special - sum(due.values()), headcount).items():
-        due[name] += share
+
+    def recharge(cost: Decimal, people: Mapping[str, int]) -> Decimal:
+        """Charges each department for its people, and gives what IT is left with."""
+        left, everyone = cost, sum(people.values())
+        for name, count in people.items():
+            if name != "IT":
+                whole_cents, rest = divmod(int(100 * cost) * count, everyone)
+                share = Decimal("0.01") * (whole_cents + (2 * rest >= everyone))
+                due[name] += share
+                left -= share
+        return left
+
+    left_with_it = [recharge(cost, weights[tool]) for tool, cost in costs.items()]
+    recharge(sum(left_with_it, Decimal()), headcount)
     over = random.sample(list(HEADS)[1:], 3)
     budgets = {name: int(due[name]) // 10 * 10 + random.randrange(60, 200, 10) for name in HEADS}
     budgets |= {name: int(due[name]) // 10 * 10 - 40 * (n + 1) for n, name in enumerate(over)}
@@ -148,6 +153,10 @@ def recharge_software_to_departments(
             "heads": [told(heads[name], excess[name], without=rivals(name)) for name in over],
         },
     )
+
+
+def shared(cost: Decimal, weights: Mapping[str, int]) -> dict[str, Decimal]:
+    return {name: cents(cost * weight / sum(weights.values())) for name, weight in weights.items() if name != "IT"}
 
 
 @recharge_software_to_departments.solution(
