@@ -147,9 +147,12 @@ def post_branch_holiday_hours(
     def queued(one: Centre, hours: tuple[str, str], at: datetime) -> Post:
         return facebook.scheduled_post(TEMPLATE.format(holiday, *hours), at, page=one.page, on=random.randint(16, 20))
 
+    def wording(hours: tuple[str, str]) -> Any:
+        return mentions("Holiday hours", holiday, "we are open from {} to {}".format(*hours))
+
     def notice(one: Centre, hours: tuple[str, str]) -> Assertion:
         timing = {"scheduled_publish_time": due(one), "is_published": False}
-        return created(Post, page_id=one.page, message=mentions(holiday, *hours), **timing)
+        return created(Post, page_id=one.page, message=wording(hours), **timing)
 
     right, old = (queued(one, one.listed, due(one)) for one in (done, superseded))
     mistimed = queued(wrong_zone, wrong_zone.listed, due(wrong_zone).replace(tzinfo=company.zone))
@@ -170,7 +173,7 @@ def post_branch_holiday_hours(
             **{case: notice(one, one.changed) for case, one in valid.items()},
             "two_springfields": [deleted(misplaced), notice(illinois, illinois.changed)],
             "superseded": either(
-                updated(old, message=mentions(holiday, *superseded.changed)),
+                updated(old, message=wording(superseded.changed)),
                 [deleted(old), notice(superseded, superseded.changed)],
             ),
             "by_its_own_clock": either(
