@@ -98,7 +98,8 @@ def fold_duplicate_candidate_profiles(company: Company, recruitee: Recruitee, no
     # The coordinator deleted these three imports. Only the first merge was whole.
     finished = old(person := company.person())
     imported(new_phone(person), picker, deleted=True)
-    recruitee.note(recruitee.profile(finished), coordinator, "Import clean-up: merged.", on=6)
+    survivors.append(recruitee.profile(finished))
+    recruitee.note(survivors[-1], coordinator, "Import clean-up: merged.", on=6)
     original = old(person := company.person())
     hasty = imported(new_phone(person), planner, "Phone interview", deleted=True)
     objectives["deleted_too_soon"] = [gains(original, planner, "Phone interview")]
