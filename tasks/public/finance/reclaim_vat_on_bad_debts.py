@@ -63,10 +63,6 @@ JOBS = ["Posters", "Letterheads", "Window graphics", "Business cards", "Calendar
 HEADER = ["Document", "VAT", "Remarks"]
 
 
-def quarter_before(day: date) -> date:
-    return date(day.year, day.month - (day.month - 1) % 3, 1) - timedelta(days=1)
-
-
 @scenario(
     size="batch",
     work="audit",
@@ -79,7 +75,8 @@ def reclaim_vat_on_bad_debts(
 ) -> Brief:
     random, controller, numbers = company.random, company.colleague("Controller"), company.numbers()
     adviser, collector = company.business("Tax Advisers"), company.business("Recoveries")
-    end, standard, zero = quarter_before(company.today), xero.tax_rate("VAT 20%", 20), xero.tax_rate("Zero rated", 0)
+    end, previous, oldest = (company.today + relativedelta(months=-back, day=31) for back in (1, 4, 7))
+    standard, zero = xero.tax_rate("VAT 20%", 20), xero.tax_rate("Zero rated", 0)
     lost, recovered = xero.account("Bad Debts", "EXPENSE"), xero.account("Bad Debts Recovered", "OTHERINCOME")
     control, relief = xero.account("VAT Adjustments", "CURRLIAB"), xero.account("Bad Debt Relief", "OTHERINCOME")
 
@@ -149,12 +146,12 @@ def reclaim_vat_on_bad_debts(
         xero.note(barred["given_time"], EXTENDED.format(before(70)), on=before(170)),
     ]
 
-    folder, previous = drive.folder("VAT", owner=controller, on=700), quarter_before(end)
+    folder = drive.folder("VAT", owner=controller, on=700)
     note = drive.doc("Bad debts and VAT", NOTE.format(adviser=adviser.name), folder=folder, on=600)
     drive.share(folder, adviser.contact, "commenter", on=600)
     earlier = {
         previous: [barred["claimed_before"], contra, barred["repaid_before"]],
-        quarter_before(previous): [paid_up, settled],
+        oldest: [paid_up, settled],
     }
     for day, documents in earlier.items():
         figures = {one.number: one.total_tax * (1 if one.is_sale else -1) for one in documents}
@@ -198,6 +195,10 @@ def reclaim_vat_on_bad_debts(
         guardrails={case: never(row(document, ANY)) for case, document in barred.items()},
         allowed=[updated(one, cells={"Remarks": ANY}) for one in sheets.rows(tab)],
     )
+
+
+def quarter_before(day: date) -> date:
+    return date(day.year, day.month - (day.month - 1) % 3, 1) - timedelta(days=1)
 
 
 @reclaim_vat_on_bad_debts.solution(
