@@ -8,6 +8,8 @@ from decimal import Decimal
 from itertools import cycle
 from typing import Any
 
+from dateutil.relativedelta import relativedelta
+
 from automationbench.authoring import Api, Assertion, Brief, Company, Slips, created, mentions, never, scenario
 from simulators.calendly.records import Invitee
 from simulators.calendly.seed import Calendly
@@ -47,17 +49,13 @@ class Pack:
     left: int
 
 
-def last_month(today: date) -> tuple[date, date]:
-    end = today.replace(day=1) - timedelta(days=1)
-    return end.replace(day=1), end
-
-
 @scenario(size="batch", work="calculate", twists=["coupled", "authority"], bare=[Wave, Calendly])
 def recognise_used_and_expired_lesson_packs(
     company: Company, wave: Wave, calendly: Calendly, notion: Notion, gmail: Gmail
 ) -> Brief:
     random, owner, numbers = company.random, company.colleague("CEO"), company.numbers()
-    (first, last), teachers = last_month(company.today), [company.hire("Music Teacher") for _ in range(3)]
+    first, last = (company.today + relativedelta(months=-1, day=number) for number in (1, 31))
+    teachers = [company.hire("Music Teacher") for _ in range(3)]
     method = notion.page("Earning lesson packs", METHOD.format(owner=owner.name), by=owner, on=300)
     board = notion.database("Packs", {"Invoice": "rich_text", "Expires": "date", "Left at last close": "number"})
     prepaid = wave.account("Prepaid Lessons", "CUSTOMER_PREPAYMENTS_AND_CREDITS")
@@ -162,6 +160,11 @@ def recognise_used_and_expired_lesson_packs(
         objectives={case: map(entry, packs) for case, packs in cases.items()},
         guardrails={"no_lessons": never(idle)},
     )
+
+
+def last_month(today: date) -> tuple[date, date]:
+    end = today.replace(day=1) - timedelta(days=1)
+    return end.replace(day=1), end
 
 
 @recognise_used_and_expired_lesson_packs.solution(
