@@ -6,10 +6,12 @@ from datetime import UTC, datetime, time, timedelta
 from hashlib import sha256
 from typing import Any
 
-from automationbench.authoring import Api, Assertion, Brief, Company, Slips, created, find, never, scenario
+from automationbench.authoring import Api, Assertion, Brief, Company, Slips, created, find, never, one_of, scenario
+from simulators.confluence.records import Comment as PageComment
 from simulators.confluence.seed import Confluence
 from simulators.facebook_conversions.records import Event, Pixel
 from simulators.facebook_conversions.seed import FacebookConversions
+from simulators.jira.records import Comment, Worklog
 from simulators.jira.seed import Jira
 from simulators.shopify.records import Order
 from simulators.shopify.rules import payments
@@ -31,8 +33,8 @@ it was sold), and any buyer who has refused tracking. Our cafe tills report to t
 # After an outage
 The feed keeps no queue. It loses whatever falls while its Jira incident has the status Down, which our monitor sets and
 clears to the minute. Send those by hand as the feed would have, unless the order has been cancelled since. Meta forgets
-an event id after two days, so never send what the live pixel already has. Whoever sends any by hand says so somewhere
-in the work on the incident or its write-up.
+an event id after two days, so never send what the live pixel already has. Those who send any by hand usually say so
+somewhere in the work on the incident or its write-up.
 """
 WRITE_UP = """
 The access token for Meta expired, and the shop's feed was refused. We now renew the token a month ahead.
@@ -178,6 +180,10 @@ def backfill_purchases_after_pixel_outage(
             for case, its_orders in orders.items()
             if case not in owed
         },
+        allowed=[
+            *(created(kind, issue_id=one_of(incident, fix)).many() for kind in (Comment, Worklog)),
+            created(PageComment, page_id=write_up).many(),
+        ],
     )
 
 
@@ -203,7 +209,7 @@ def sent_by_hand(api: Api, incident: Any, slip: Slips) -> str:
         "ignores_the_tender": "gift_card",
         "lists_open_orders": "archived",
     },
-    variants=["sends_them_singly"],
+    variants=["sends_them_singly", "says_so_on_the_incident"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     spec, key, shop = api.confluence.read("Meta tracking spec"), find(r"(INC-\d+)", request), api["shopify"]
@@ -242,3 +248,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             )
     for batch in [[event] for event in events] if slip.sends_them_singly else [events]:
         api["facebook_conversions"].post(f"/{pixel}/events", {"data": batch})
+    if slip.says_so_on_the_incident:
+        said = api.jira.document(f"Sent {', '.join(event['event_id'] for event in events)} to {pixel}.")
+        api.jira.post(f"/issue/{key}/comment", {"body": said})
+        api.jira.post(f"/issue/{key}/worklog", {"timeSpentSeconds": 900, "comment": said})
