@@ -75,11 +75,6 @@ class Delivery(NamedTuple):
     amount: Decimal
 
 
-def last_quarter(today: date) -> tuple[date, date]:
-    following = date(today.year, today.month - (today.month - 1) % 3, 1)
-    return following - relativedelta(months=3), following - timedelta(days=1)
-
-
 @scenario(
     size="batch",
     work="deduplicate",
@@ -88,7 +83,8 @@ def last_quarter(today: date) -> tuple[date, date]:
 )
 def remove_twice_entered_bills(company: Company, books: QuickBooks, gmail: Gmail, drive: GoogleDrive) -> Brief:
     random, controller, numbers = company.random, company.colleague("Controller"), company.numbers()
-    (start, end), mailbox, markup = last_quarter(company.today), f"payables@{company.domain}", random.choice([10, 15])
+    start, end = company.today + relativedelta(months=-3, day=1), company.ago(company.today.day)
+    mailbox, markup = f"payables@{company.domain}", random.choice([10, 15])
     procedure = drive.doc("Payables procedure", PROCEDURE.format(mailbox=mailbox), owner=controller, on=200)
     terms = drive.doc("Events: terms of business", EVENTS.format(markup=markup), on=420)
     supplies, payables = books.account("Hotel Supplies", "Expense"), books.account("Accounts Payable")
@@ -182,6 +178,10 @@ def remove_twice_entered_bills(company: Company, books: QuickBooks, gmail: Gmail
     )
 
 
+def last_quarter_start(today: date) -> date:
+    return date(today.year, today.month - (today.month - 1) % 3, 1) - relativedelta(months=3)
+
+
 @remove_twice_entered_bills.solution(
     traps={
         "stops_at_the_bills": "client_credited",
@@ -199,7 +199,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     awaited = [order["Id"] for order in books.query("PurchaseOrder") if order.get("DueDate", "") > str(api.today)]
 
     deliveries, owed = defaultdict(list), defaultdict[Any, Decimal](Decimal)
-    for entry in books.query("Bill", f"TxnDate >= '{last_quarter(api.today)[0]}'"):
+    for entry in books.query("Bill", f"TxnDate >= '{last_quarter_start(api.today)}'"):
         email = emails.get(entry["VendorRef"]["value"])
         digits = entry.get("DocNumber", "").rpartition("-")[2]
         for paper in (paper for paper in papers if digits in re.findall(r"-(\d+)", paper.text)):
