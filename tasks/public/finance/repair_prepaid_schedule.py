@@ -6,6 +6,8 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from dateutil.rrule import DAILY, rrule
+
 from automationbench.authoring import (
     Api,
     Brief,
@@ -68,10 +70,9 @@ class Prepaid(NamedTuple):
     start: date
     end: date
 
-
-def unexpired(cost: Decimal, start: date, end: date, close: date) -> Decimal:
-    days = (end - start).days + 1
-    return cents(cost * max(0, min(days, (end - close).days)) / days)
+    def left_after(self, day: date) -> Decimal:
+        to_come = [served.date() > day for served in rrule(DAILY, self.start, until=self.end)]
+        return cents(self.cost * sum(to_come) / len(to_come))
 
 
 @scenario(
@@ -112,7 +113,7 @@ def repair_prepaid_schedule(
     cancelled, show, extended = signed("Insurance"), signed("Expo", 20, 1), signed("Software")
     amended, delayed, rebated, mistyped = (signed() for _ in range(4))
     spent, small = signed("Elevators", 364 + random.randint(50, 70)), signed(cost=company.amount(600, 950))
-    refund, rebate = unexpired(*cancelled[-3:], close - timedelta(35)), company.amount(400, 1100)
+    refund, rebate = cancelled.left_after(close - timedelta(35)), company.amount(400, 1100)
     slip, held = timedelta(random.randint(25, 45)), close + timedelta(random.randint(60, 150))
     # Each case as the schedule has it, and as it should be.
     cases = {
@@ -144,7 +145,7 @@ def repair_prepaid_schedule(
     )
 
     listed = [was for was, _ in cases.values()] + [signed() for _ in range(6 + company.count(2))]
-    carried = {one.number: unexpired(*one[-3:], close) for one in listed}
+    carried = {one.number: one.left_after(close) for one in listed}
     carried[spent.number] = cents(spent.cost * (spent.end - close).days / 365)
     listed.sort(key=lambda one: one.vendor.name)
     rows = [(int(one.number), one.vendor.name, *one[3:], carried[one.number]) for one in listed]
@@ -170,7 +171,7 @@ def repair_prepaid_schedule(
     objectives: dict[str, Any] = {}
 
     def restate(right: Prepaid, expensed: Decimal) -> dict[str, Any]:
-        balance = unexpired(*right[-3:], close) * (right.cost >= floor)
+        balance = right.left_after(close) * (right.cost >= floor)
         net[right.account] += right.cost - balance - expensed
         return dict(zip(HEADER[3:], (*right[-3:], balance), strict=True))
 
@@ -189,6 +190,11 @@ def repair_prepaid_schedule(
         rules=[policy],
         objectives=objectives | {"catch_up": catch_up},
     )
+
+
+def unexpired(cost: Decimal, start: date, end: date, close: date) -> Decimal:
+    days = (end - start).days + 1
+    return cents(cost * max(0, min(days, (end - close).days)) / days)
 
 
 @repair_prepaid_schedule.solution(
