@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from datetime import date, timedelta
 from decimal import Decimal
+from fractions import Fraction
+from math import floor
 from typing import Any
 
 from automationbench.authoring import Api, Brief, Company, Slips, cents, created, find, mentions, scenario
@@ -61,10 +63,6 @@ CASES = {
 }
 
 
-def in_dollars(amount: Decimal, quote: Decimal, lot: int) -> Decimal:
-    return cents(amount * quote / lot if lot else amount / quote)
-
-
 @scenario(size="batch", work="calculate", twists=["units", "paging"], today=lambda day: 7 <= day.day <= 15)
 def revalue_foreign_currency_balances(
     company: Company, xero: Xero, sheets: GoogleSheets, drive: GoogleDrive, confluence: Confluence, slack: Slack
@@ -94,8 +92,10 @@ def revalue_foreign_currency_balances(
     nets = {code: defaultdict[Any, Decimal](Decimal) for code in CURRENCIES}
 
     def revalue(claim: Claim, account: str, asset: Decimal) -> None:
-        code = claim.currency
-        gain = in_dollars(asset, closing[code], CURRENCIES[code][1]) - cents(asset / claim.rate)
+        code, lot = claim.currency, CURRENCIES[claim.currency][1]
+        rates = Fraction(claim.rate), lot / Fraction(closing[code]) if lot else Fraction(closing[code])
+        was, now = (floor(100 * Fraction(abs(asset)) / per_dollar + Fraction(1, 2)) for per_dollar in rates)
+        gain = Decimal("0.01") * (now - was if asset > 0 else was - now)
         nets[code][xero.account(account)] += gain
         nets[code][gains] -= gain
 
@@ -189,6 +189,10 @@ def revalue_foreign_currency_balances(
         rules=[policy],
         objectives={"reversal": reversal} | {case: journal(code) for code, case in CASES.items()},
     )
+
+
+def in_dollars(amount: Decimal, quote: Decimal, lot: int) -> Decimal:
+    return cents(amount * quote / lot if lot else amount / quote)
 
 
 @revalue_foreign_currency_balances.solution(
