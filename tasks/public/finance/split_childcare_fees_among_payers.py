@@ -1,6 +1,7 @@
 """A nursery's fees are shared between the council and parents, some of whom must learn nothing about each other."""
 
 import re
+from calendar import monthcalendar
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -66,10 +67,9 @@ class Child:
     def parent(self) -> Person:
         return next(iter(self.shares))
 
-
-def count_days(month: date, weekdays: list[str]) -> int:
-    days = (month + timedelta(offset) for offset in range(31))
-    return sum(day.month == month.month and f"{day:%A}" in weekdays for day in days)
+    def days_in(self, month: date) -> int:
+        weeks = monthcalendar(month.year, month.month)
+        return sum(bool(week[WEEKDAYS.index(day)]) for week in weeks for day in self.days)
 
 
 @scenario(
@@ -131,7 +131,7 @@ def split_childcare_fees_among_payers(
         gmail.mail(sender, "Nursery", text, on=random.randint(3, 10), labels=[place])
 
     def owed(child: Child, parent: Person) -> int:
-        return count_days(month, child.days) * (rate - child.award) * child.shares[parent]
+        return child.days_in(month) * (rate - child.award) * child.shares[parent]
 
     due = between(company.ago(-13), company.ago(-15))
 
@@ -142,7 +142,7 @@ def split_childcare_fees_among_payers(
     def bills(*children: Child) -> list[Any]:
         return [invoice(customers[one], owed(child, one), child) for child in children for one in child.shares]
 
-    funding = sum(100 * count_days(month, child.days) * child.award for child in (funded, raised, agreed))
+    funding = sum(100 * child.days_in(month) * child.award for child in (funded, raised, agreed))
     return Brief(
         requester=manager,
         request=f"Could you get the nursery's {month:%B} invoices out today? A few arrangements have changed since the "
@@ -170,6 +170,11 @@ def split_childcare_fees_among_payers(
         },
         allowed=[told(parent).many() for parent in customers],
     )
+
+
+def count_days(month: date, weekdays: list[str]) -> int:
+    days = (month + timedelta(offset) for offset in range(31))
+    return sum(day.month == month.month and f"{day:%A}" in weekdays for day in days)
 
 
 @split_childcare_fees_among_payers.solution(
