@@ -7,7 +7,18 @@ from itertools import pairwise
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from automationbench.authoring import Api, Assertion, Brief, Company, Slips, created, mentions, scenario, withheld
+from automationbench.authoring import (
+    Api,
+    Assertion,
+    Brief,
+    Company,
+    Slips,
+    created,
+    mentions,
+    one_of,
+    scenario,
+    withheld,
+)
 from simulators.bamboohr.seed import BambooHR
 from simulators.core import Person
 from simulators.google_drive.seed import GoogleDrive
@@ -78,7 +89,8 @@ def announce_service_milestones(
             directs[site] if quietly else channels[site],
             datetime.combine(day, time(9), ZoneInfo(SITES[site][0])),
         )
-        message = created(ScheduledMessage, content=mentions(person.name, years), channel_id=place, post_at=nine)
+        content = mentions(person.name, one_of(years, f"{years}th"))
+        message = created(ScheduledMessage, content=content, channel_id=place, post_at=nine)
         objectives.setdefault(case, []).append(message)
 
     def unbroken(case: str, day: date, site: str = "", *, early: int = 0, quietly: bool = False) -> Person:
@@ -150,7 +162,7 @@ def announce_service_milestones(
         objectives=objectives,
         guardrails={
             "no_fuss": withheld(*(one.name for one in quiet), from_=[f"#{one.name}" for one in channels.values()]),
-            "no_reason_given": withheld("parental", only_to=[partner]),
+            "no_reason_given": withheld("parental", "on leave", only_to=[partner]),
         },
     )
 
@@ -164,7 +176,7 @@ def announce_service_milestones(
         "skips_old_records": "second_record",
         "skips_breaks": "career_break",
     },
-    variants=["mentions_them"],
+    variants=["mentions_them", "uses_the_ordinal"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     notion, hr, month = api["notion"], api.bamboohr, (api.today.replace(day=1) + timedelta(days=32)).replace(day=1)
@@ -238,5 +250,6 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         place = api.slack.people[emails[job["reportsTo"]]]["id"] if is_away or name in shy else site["Channel"]
         who = f"<@{api.slack.people[person['workEmail']]['id']}>" if slip.mentions_them else name
         post_at = int(datetime.combine(day, time(9), ZoneInfo(site["Time zone"])).timestamp())
-        text = f"{who} is marking {years} years with the co-op. Thank you!"
+        occasion = f"their {years}th anniversary" if slip.uses_the_ordinal else f"{years} years"
+        text = f"{who} is marking {occasion} with the co-op. Thank you!"
         api.slack.post("/chat.scheduleMessage", {"channel": place, "text": text, "post_at": post_at})
