@@ -55,10 +55,6 @@ NOT_BOOKED = ["no_order", "not_countersigned", "signed_late", "opt_out", "opt_ou
 TRADES = ["Logistics", "Insurance", "Clinics", "Outfitters", "Robotics", "Hotels"]
 
 
-def quarter_end(today: date) -> date:
-    return date(today.year, today.month - (today.month - 1) % 3, 1) - timedelta(days=1)
-
-
 @scenario(
     size="batch",
     work="reconcile",
@@ -70,7 +66,7 @@ def tie_bookings_to_signed_orders(
     company: Company, salesforce: Salesforce, docusign: DocuSign, stripe: Stripe, confluence: Confluence
 ) -> Brief:
     random, cfo, rep = company.random, company.colleague("CFO"), company.colleague("Account Executive")
-    end = quarter_end(company.today)
+    end = company.ago(company.today.day)
 
     def before(days: int) -> date:
         return end - timedelta(days=days)
@@ -148,6 +144,10 @@ def tie_bookings_to_signed_orders(
         objectives=objectives,
         guardrails={"other_quarters": [untouched(deal) for deal in others]},
     )
+
+
+def quarter_end(today: date) -> date:
+    return date(today.year, today.month - (today.month - 1) % 3, 1) - timedelta(days=1)
 
 
 @tie_bookings_to_signed_orders.solution(
