@@ -48,6 +48,7 @@ WORK = ["Rework", "Polish", "Fix frame drops in", "Playtest", "Light"]
 LEVELS = ["the harbour", "the lighthouse", "the tutorial", "the final boss", "the market", "the storm"]
 WIDENED = "At today's meeting the complaint was widened to take in {name} as well."
 PRIVATE = ["grievance", "grievances", "complaint", "spouse", "married", "housemate"]
+PRIVATE += ["family", "husband", "wife", "household", "home", "same address"]
 
 
 @scenario(size="batch", work="allocate", twists=["coupled", "evidence", "privacy"])
