@@ -56,10 +56,6 @@ CASES = [
 ]
 
 
-def whole(amount: Decimal) -> int:
-    return int(amount.quantize(Decimal(1), ROUND_HALF_UP))
-
-
 @scenario(size="long", work="calculate", twists=["stale", "absence", "ordering"], bare=[QuickBooks])
 def update_construction_work_in_progress(
     company: Company, books: QuickBooks, monday: Monday, docusign: DocuSign, sheets: GoogleSheets, wiki: Confluence
@@ -141,14 +137,16 @@ def update_construction_work_in_progress(
             monday.subitem(item, str(line.description), by=manager, on=bill.date, bill=bill.number, **fitted)
         cost += 0 if case in ("said_to_be_stored", "not_installed", "installed_late") else materials
 
-        earned = whole(Decimal(price * cost) / estimate)
+        earned, rest = divmod(price * cost, estimate)
+        earned += 2 * rest >= estimate
         billed = round(earned + random.choice([-1, 1]) * random.randint(8000, 40_000), -2)
         books.invoice(jobs[case], books.line(progress, billed), on=age + random.randint(2, 20))
         if case == "credit_given":
             books.credit_memo(jobs[case], books.line(progress, 3500, "Work billed twice"), on=age + 1)
             books.invoice(jobs[case], books.line(progress, 42_000), on=age - 2)
             billed -= 3500
-        loss = estimate - price - (cost - earned) if estimate > price else 0
+        to_spend, to_earn = estimate - cost, price - earned
+        loss = to_spend - to_earn if case in LOSING else 0
         figures = price, estimate, cost, earned, billed, loss
         objectives[case] = updated(row, cells=dict(zip(COLUMNS, figures, strict=True)))
         if loss:
@@ -192,6 +190,10 @@ def managers_estimate(api: Api, board: str, item: Any, slip: Slips) -> int:
             typed = json.loads(edit["data"])["textual_value"]
             given.append((int(edit["created_at"]) / 10**7, int(typed)))
     return max(given)[1]
+
+
+def whole(amount: Decimal) -> int:
+    return int(amount.quantize(Decimal(1), ROUND_HALF_UP))
 
 
 @update_construction_work_in_progress.solution(
