@@ -219,7 +219,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         (own,) = (ad for ad in promoting if ad["campaign"].endswith(f":{campaign['id']}"))
         promoters = [ad["campaign"] for ad in ([own] if slip.goes_by_campaign_names else promoting)]
         lifetime = int(contribution * 100 / share - cost_so_far(campaign["name"], promoters))
-        end = utc(last + timedelta(1)) if slip.ends_at_midnight else utc(last, 23, 59)
+        end = datetime.fromisoformat(f"{last}T23:59:00Z") + timedelta(minutes=1 if slip.ends_at_midnight else 0)
         schedule = campaign["runSchedule"] | {"end": int(end.timestamp()) * 1000}
         total = {"amount": str(lifetime), "currencyCode": "USD"}
         changes = {"status": "ACTIVE", "totalBudget": total, "runSchedule": schedule}
