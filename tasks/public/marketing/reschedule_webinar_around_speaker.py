@@ -220,10 +220,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         busy.append((begins, ends + timedelta(days=1)))
 
     planned, length = moment(webinar["start_time"]), timedelta(minutes=webinar["duration"])
-    old_day, queued = (
-        written(planned.astimezone(api.zone)),
-        mailchimp.every("/campaigns", "campaigns", status="schedule"),
-    )
+    queued = mailchimp.every("/campaigns", "campaigns", status="schedule")
     bodies = {one["id"]: mailchimp.get(f"/campaigns/{one['id']}/content")["html"] for one in queued}
     sends = {one["id"]: moment(one["send_time"]) for one in queued}
     leads = {id: planned - at for id, at in sends.items() if webinar["join_url"] in bodies[id]}
@@ -235,7 +232,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         return not is_busy and (slip.ignores_other_mailings or not is_mailed)
 
     slot = next(filter(works, slots))
-    new_day = written(slot.astimezone(api.zone))
+    old_day = find(r"is on (\w+ \d+, \d+)", bodies[next(iter(leads))])
+    new_day = f"{slot.astimezone(api.zone):%B %d, %Y}"
     zoom.patch(f"/webinars/{webinar['id']}", {"start_time": f"{slot:%Y-%m-%dT%H:%M:%SZ}"})
     span: dict[str, Any] = {"start": {"dateTime": slot.isoformat()}, "end": {"dateTime": (slot + length).isoformat()}}
     api.calendar.patch(f"/calendars/{diary}/events/{entry['id']}", span)
@@ -249,5 +247,5 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             mailchimp.post(f"/campaigns/{id}/actions/unschedule")
             mailchimp.post(f"/campaigns/{id}/actions/schedule", {"schedule_time": (slot - leads[id]).isoformat()})
     if slip.confirms_with_the_assistant:
-        text = f"We have booked {find(r'(Dr [^ ]+)', request)} for {written(slot.astimezone(SYDNEY))}, Sydney time."
+        text = f"We have booked {find(r'(Dr [^ ]+)', request)} for {slot.astimezone(SYDNEY):%d %B %Y}, Sydney time."
         api.gmail.send(offer.sender, "Re: New times for the webinar", text, replying_to=withdrawal)
