@@ -68,15 +68,6 @@ class Sale(NamedTuple):
     is_deferred: bool
 
 
-def quarter_end(today: date) -> date:
-    return date(today.year, today.month - (today.month - 1) % 3, 1) - timedelta(days=1)
-
-
-def commission(amount: Decimal, so_far: Decimal, quota: Decimal | int, rates: tuple[int, int]) -> Decimal:
-    within = min(amount, max(quota - so_far, Decimal()))
-    return cents((within * rates[0] + (amount - within) * rates[1]) / 100)
-
-
 @scenario(
     size="long",
     work="calculate",
@@ -93,7 +84,7 @@ def settle_quarterly_commissions(
     docusign: DocuSign,
     books: QuickBooks,
 ) -> Brief:
-    random, head, end = company.random, company.colleague("Head of Sales"), quarter_end(company.today)
+    random, head, end = company.random, company.colleague("Head of Sales"), company.ago(company.today.day)
     reps = {case: company.hire("Territory Rep", "Sales", manager=head) for case in company.shuffled(CASES)}
     new_hire, promoted, favourite, relieved, advanced, veteran = (reps[case] for case in CASES)
     quota, rate, advance = random.randrange(120_000, 140_000, 2000), random.randint(14, 17), company.amount(1500, 3000)
@@ -154,9 +145,11 @@ def settle_quarterly_commissions(
     objectives, private = dict[str, list[Assertion]](), []
     for case, rep in reps.items():
         so_far, payable = Decimal(), -{advanced: advance, veteran: taken_back}.get(rep, Decimal())
+        target, premium = Decimal(quotas.get(rep, quota)), (rate if rep is favourite else 12) - 8
         for sale in sorted(sales[rep], key=lambda sale: sale.paid):
             amount = (Decimal(sale.invoice.total) / 100 - refund * (sale is part_refunded)) / (1 + (sale is shared))
-            due = commission(amount, so_far, quotas.get(rep, quota), (8, rate if rep is favourite else 12))
+            beyond = max(so_far + amount, target) - max(so_far, target)
+            due = cents((8 * amount + premium * beyond) / 100)
             earned[sale.deal.id] += due
             so_far, payable, deferred = so_far + amount, payable + due, deferred + due * sale.is_deferred
         tabs = {"Amount payable": payable}
@@ -183,6 +176,15 @@ def settle_quarterly_commissions(
         guardrails={"own_figures_only": private, "settled_before": untouched(settled.deal)},
         allowed=[updated(sale.deal, Commission__c=0) for sale in (late, charged_back, next_quarter)],
     )
+
+
+def quarter_end(today: date) -> date:
+    return date(today.year, today.month - (today.month - 1) % 3, 1) - timedelta(days=1)
+
+
+def commission(amount: Decimal, so_far: Decimal, quota: Decimal | int, rates: tuple[int, int]) -> Decimal:
+    within = min(amount, max(quota - so_far, Decimal()))
+    return cents((within * rates[0] + (amount - within) * rates[1]) / 100)
 
 
 @settle_quarterly_commissions.solution(
