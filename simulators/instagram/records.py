@@ -1,5 +1,5 @@
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import AwareDatetime
 
@@ -54,6 +54,10 @@ class Media(Record, Content, ids=ids.number(14, prefix="180"), undo="leaves_trac
 
     def is_ours(self, world: World) -> bool:
         return self.username == world.require(Account, self.account_id).username
+
+    def implied(self, world: World) -> dict[str, Any]:
+        """A list is graded as a set, so `slides` gives each URL by its position, from "1"."""
+        return {"slides": {str(position): url for position, url in enumerate(self.media_urls, 1)}}
 
     def delivery(self, world: World) -> Delivery | None:
         return Delivery(("public",), self.caption or "") if self.is_ours(world) else None
