@@ -43,6 +43,7 @@ def test_a_carousel_keeps_the_order_of_its_children(graph):
     media = publish(graph, prepare(graph, media_type="CAROUSEL", children=",".join(items), caption="Three."))
     slides = graph.get(f"/{media}", fields="children{media_url}")["children"]["data"]
     assert [slide["media_url"] for slide in slides] == urls == list(graph.world.get(Media, media).media_urls)
+    assert graph.world.get(Media, media).implied(graph.world)["slides"] == dict(zip("123", urls, strict=True))
 
 
 def test_a_tall_image_is_refused_in_the_feed_but_not_as_a_story(graph):
