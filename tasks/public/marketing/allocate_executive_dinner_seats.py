@@ -14,6 +14,7 @@ from automationbench.authoring import (
     Slips,
     find,
     including,
+    mentions,
     never,
     scenario,
     told,
@@ -34,7 +35,7 @@ How we seat an executive dinner
 
 The room has as many chairs as the restaurant's latest booking confirmation says. Each of our hosts takes one, and so
 does anyone whom we have agreed that a guest may bring. A host who will be away that day takes none and comes off the
-calendar event, whatever they answered when first asked.
+calendar event, whatever they answered when first asked. The event's organiser is not a host, and takes no chair.
 
 A Confirmed guest keeps their chair unless the last that any of us has heard is that they cannot come. The campaign is
 not kept up with such news, so check, and make those Cancelled.
@@ -165,7 +166,10 @@ def allocate_executive_dinner_seats(
             "guest_list": never(updated(dinner, guests=including(seated[0]), guests_can_see_other_guests=True)),
             "anonymous_diets": withheld(*names, *(firm.name for firm in firms.values()), from_=[maitre]),
         },
-        allowed=[updated(dinner, description=ANY, location=ANY, guests_can_invite_others=ANY, visibility=ANY)],
+        allowed=[
+            updated(dinner, description=mentions(without=names)),
+            updated(dinner, location=ANY, guests_can_invite_others=ANY, visibility=ANY),
+        ],
     )
 
 
