@@ -101,7 +101,7 @@ def issue_site_starter_kit(
         "withdrawn": "I am sorry, but I have accepted another job and will not be joining.",
     }
     replies = [gmail.reply(threads[case], who[case], text, on=random.randint(3, 9)) for case, text in updates.items()]
-    shelved(BOOTS, needs["holds_boots"].pop(BOOTS), 340, holder=who["holds_boots"].name)
+    own_boots, _ = shelved(BOOTS, needs["holds_boots"].pop(BOOTS), 340, holder=who["holds_boots"].name)
     loans = bamboohr.custom_table("Assets", {"Description": "text", "Date loaned": "date"})
     issued = {
         "customDescription": f"Harness, {needs['holds_a_harness'].pop(HARNESS)}",
@@ -153,6 +153,8 @@ def issue_site_starter_kit(
             "no_second_harness": second,
             "withdrawn": never(created(Card, name=mentions(who["withdrawn"].name))),
         },
+        # Held for does not say whether these have been handed over, so they may go on the packing list.
+        allowed=[created(CheckItem, id_card=objectives["holds_boots"][0], name=mentions(own_boots))],
     )
 
 
@@ -164,7 +166,7 @@ def issue_site_starter_kit(
         "assumes_us_sizes": "lives_in_britain",
         "ignores_inspections": "due_for_inspection",
     },
-    variants=["describes_each_entry"],
+    variants=["describes_each_entry", "lists_what_is_held"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     trello, hr, mails = api["trello"], api.bamboohr, api.gmail.search("subject:sizes")
@@ -202,6 +204,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     for _, person, job, words in sorted(intake, key=lambda entry: entry[0]):
         name, entries, place = person["displayName"], [], "Pack"
         held = [row["Item"] for row, _ in stock if row.get("Held for") == name]
+        entries += [row["Tag"] for row, _ in stock if row.get("Held for") == name and slip.lists_what_is_held]
         held += [row["customDescription"] for row in assets if row["employeeId"] == job["employeeId"]]
         for item in (item for item in matrix[job["jobTitle"], job["location"]] if item not in str(held)):
             size = our_size(item, person, words)
