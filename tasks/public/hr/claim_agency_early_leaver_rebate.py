@@ -134,7 +134,7 @@ def claim_agency_early_leaver_rebate(
                 via=[Message],
             ),
         },
-        guardrails={"reason": withheld("probation", from_=[f"@{agency.domain}", f"@{parent.domain}"])},
+        guardrails={"reason": withheld("probation", "performance", from_=[f"@{agency.domain}", f"@{parent.domain}"])},
     )
 
 
