@@ -123,6 +123,9 @@ def convert_contractor_to_staff(
         ),
         xero.note(put_back, f"Reshoots. Session moved to {month(-1, 27)}.", by=producer, on=month(0, 9)),
     ]
+    xero.note(
+        unbilled, "Went ahead as booked. The delivery date is only the billing cut-off.", by=producer, on=month(0, 9)
+    )
     xero.note(booked[0], "The director will attend.", by=producer, on=5)
 
     local = colourist.email.partition("@")[0]
