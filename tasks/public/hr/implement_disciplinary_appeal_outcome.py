@@ -154,6 +154,7 @@ def implement_disciplinary_appeal_outcome(
 
     now: dict[str, Any] = {"employee_id": employee, "effective": month(0)}
     post = {"job_title": "Senior Driver", "location": depot, "supervisor_id": bamboo.employee(boss)}
+    pay = {"type": "Salary", "paid_per": "Year", "pay_schedule": "Monthly", "exempt": "Exempt"}
     lesser = {"customLevel": levels[0], "customExpires": month(-1).replace(day=heard.day)}
     return Brief(
         requester=head,
@@ -164,7 +165,7 @@ def implement_disciplinary_appeal_outcome(
         objectives={
             "warning": updated(warning, values=lesser),
             "grade": created(JobRow, **now, **post, department="Operations"),
-            "salary": created(PayRow, **now, rate=due),
+            "salary": created(PayRow, **now, rate=due, **pay),
             "suspension": [
                 deleted(suspension),
                 created(
@@ -225,9 +226,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     place = {key: (grade if slip.restores_the_old_depot else jobs[-1])[key] for key in ("location", "department")}
     job = {"date": this_month, "jobTitle": grade["jobTitle"], "reportsTo": driver["supervisorEId"]}
     hr.post(f"{path}/tables/jobInfo", job | place)
-    hr.post(
-        f"{path}/tables/compensation", {"startDate": this_month, "rate": salary, "type": "Salary", "paidPer": "Year"}
-    )
+    terms = {key: cut[key] for key in ("type", "paidPer", "paySchedule", "exempt")}
+    hr.post(f"{path}/tables/compensation", {"startDate": this_month, "rate": salary} | terms)
 
     paid = next(kind for kind in hr.get("/meta/time_off/types")["timeOffTypes"] if kind["name"] == "Paid Suspension")
     days = 0
