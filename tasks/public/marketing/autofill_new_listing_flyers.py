@@ -36,7 +36,8 @@ A listing is an opportunity at the stage Listed. Each needs one flyer, from Canv
 its reference alone as the title. Put the design's link in the listing's Flyer Link.
 
 We may market a building only under an activated agency contract that names it and has not run out. Without one, make
-nothing, and send the listing's owner in Salesforce, its broker, that reference and no other.
+nothing, and send that reference and no other to the listing's broker, by email or Slack direct message. The broker is
+the listing's owner in Salesforce.
 
 price: for a sale, the asking price. For a lease, the rent per square foot per year, to the cent, from the rounded
 size. A listing's Amount is the price or the monthly rent as first entered. Its broker, and nobody else, may have
