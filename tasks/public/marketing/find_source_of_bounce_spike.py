@@ -107,7 +107,7 @@ def find_source_of_bounce_spike(
     note = mailchimp.note(confirmed, steward, "At the desk today. Read the address back to them and it is right.", on=9)
     mailchimp.note(unproven[3], steward, "Tried to ring about a raffle prize. No answer.", on=10)
 
-    rivals = [entrance, elsewhere, quiet, "SCHOOLS", "GALA"]
+    rivals = [entrance, elsewhere, quiet, "SCHOOLS", "GALA", "WEB"]
     return Brief(
         requester=owner,
         request="Mailchimp has warned us about the bounces on our last two newsletters. Please find where the bad "
