@@ -13,6 +13,7 @@ from automationbench.authoring import (
     Slips,
     created,
     deleted,
+    either,
     find,
     in_order,
     never,
@@ -127,6 +128,7 @@ def rehire_returning_engineer(
     post = {"job_title": TITLE, "department": DEPARTMENT, "location": LOCATION}
     exits = [deleted(okta.join(account, group)) for group in control]
     switched_on = updated(account, status="ACTIVE")
+    accrual = {"policy_id": tiers[1], "accrual_start_date": start}
     return Brief(
         requester=head,
         request=f"{person.name} has signed and starts on Monday in grid planning. Can you do the setup? I have a "
@@ -140,7 +142,10 @@ def rehire_returning_engineer(
                 created(JobRow, **new, **post, supervisor_id=bamboo.employee(manager)),
                 created(PayRow, **new, rate=salary, paid_per="Year"),
             ],
-            "leave_tier": updated(assignment, policy_id=tiers[1], accrual_start_date=start),
+            "leave_tier": either(
+                updated(assignment, **accrual),
+                [deleted(assignment), created(PolicyAssignment, employee_id=employee, **accrual)],
+            ),
             "account": updated(account, status="ACTIVE", last_name=person.last),
             "groups": [
                 *exits,
@@ -172,7 +177,7 @@ def rehire_returning_engineer(
         "minds_only_groups": "admin_role",
         "switches_on_first": "cleared_first",
     },
-    variants=["resets_every_factor"],
+    variants=["resets_every_factor", "removes_the_old_policy"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     hr, okta, name = api.bamboohr, api["okta"], find(r"(\S+ \S+) has signed", request)
@@ -208,6 +213,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     policies = hr.get("/meta/time_off/policies")
     tiers = {int(found[1]): one["id"] for one in policies if (found := re.match(r"Vacation, (\d+)", one["name"]))}
     tier = tiers[max(years for years in tiers if years <= service.days // 365)]
+    if slip.removes_the_old_policy:
+        hr.put(f"{path}/time_off/policies", [{"timeOffPolicyId": tiers[max(tiers)], "accrualStartDate": None}])
     hr.put(f"{path}/time_off/policies", [{"timeOffPolicyId": tier, "accrualStartDate": start}])
 
     (page,) = api.confluence.get("/api/v2/pages", title="Okta groups by department", **{"body-format": "storage"})[
