@@ -17,6 +17,7 @@ TYPES = {
     "allowed": CHANGES,
     "guardrail": ("untouched", "never", "in_order", "withheld"),
 }
+TEST_EMAIL = "mailchimp.preview"
 LABELS = ("number", "invoice_number", "doc_number", "name", "display_name", "title", "subject", "summary")
 
 
@@ -43,10 +44,16 @@ class Compiler:
             if assertion.type not in TYPES[role]:
                 raise ValueError(f"{name}: {assertion.type}() cannot be among the {role} assertions.")
             self._survey(assertion, f"{name} #{position}", is_claim=role != "guardrail")
-        entries.append(("allowed", "allowed", told([self._requester, self._world.organization.me]).many()))
+        entries.append(("allowed", "allowed", self._own_messages()))
         compiled = [{"name": name, "role": role, **self._assertion(assertion)} for role, name, assertion in entries]
         compiled.append({"name": "allowed", "role": "allowed", "type": "notes", "on": list(self._scope)})
         return compiled + [{"name": "claim", "role": "guardrail", "type": "not_done"}] * declines
+
+    def _own_messages(self) -> Assertion:
+        """Any to the requester or to the agent itself, a campaign's test email among them."""
+        messages = told([self._requester, self._world.organization.me]).many()
+        tests = [TEST_EMAIL] if "mailchimp" in self._world.start.apps else []
+        return Assertion(messages.type, messages.parts | {"kinds": [*messages.parts["kinds"], *tests]})
 
     def _survey(self, assertion: Assertion, key: str, *, is_claim: bool) -> None:
         if is_claim and assertion.type == "created":
