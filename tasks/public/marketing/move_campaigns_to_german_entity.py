@@ -15,6 +15,7 @@ from automationbench.authoring import (
     Slips,
     between,
     created,
+    either,
     find,
     in_order,
     never,
@@ -24,6 +25,7 @@ from automationbench.authoring import (
 )
 from simulators.families.linkedin import ACCOUNT_ID
 from simulators.gmail.seed import Gmail
+from simulators.linkedin.records import Post
 from simulators.linkedin.seed import LinkedIn
 from simulators.linkedin_ads.records import Campaign, CampaignGroup, Creative
 from simulators.linkedin_ads.seed import LinkedInAds
@@ -100,8 +102,8 @@ def move_campaigns_to_german_entity(
 
     def campaign(
         name: str, group: CampaignGroup, link: str, *places: str, began: int = 0, **fields: Any
-    ) -> tuple[Campaign, Creative, Decimal]:
-        """With its one active ad, and what it has spent on that and on an ad since paused."""
+    ) -> tuple[Campaign, Post, Decimal]:
+        """With the post of its one active ad, and what it has spent on that and on an ad since paused."""
         began, bid = began or random.randint(34, 40), Decimal(random.randint(600, 1200)) / 100
         run: dict[str, Any] = {
             "start": company.ago(began),
@@ -115,14 +117,13 @@ def move_campaigns_to_german_entity(
             "locale": "de_DE",
         }
         made = ads.campaign(name, group=group, targets=[*places, "Finance"], **run | fields)
-        ad, tired = (
-            ads.creative(made, linkedin.ad_post(next(texts), link, on=42), status=status)
-            for status in ("ACTIVE", "PAUSED")
-        )
+        post = linkedin.ad_post(next(texts), link, on=42)
+        ad = ads.creative(made, post, status="ACTIVE")
+        tired = ads.creative(made, linkedin.ad_post(next(texts), link, on=42), status="PAUSED")
         days = [
             ads.spend(tired if age > 28 else ad, company.amount(90, 160), on=age) for age in range(began - 1, 0, -4)
         ]
-        return made, ad, sum((day.cost for day in days), Decimal())
+        return made, post, sum((day.cost for day in days), Decimal())
 
     moving = {
         "excludes_the_registered": campaign("DACH webinar: Germany", dach, webinar, "Germany"),
@@ -143,7 +144,7 @@ def move_campaigns_to_german_entity(
         datetime.combine(company.today, time(), UTC), datetime.combine(company.ago(-1), time(), company.zone)
     )
     objectives, pausing = defaultdict[str, list[Assertion]](list), []
-    for case, (original, ad, spent) in moving.items():
+    for case, (original, post, spent) in moving.items():
         is_excluding = case == "excludes_the_registered"
         original = ads.change(original, on=30, exclude=leaving_out("parent")) if is_excluding else original
         assert original.total_budget and original.unit_cost
@@ -163,7 +164,11 @@ def move_campaigns_to_german_entity(
             **kept,
         )
         paused = updated(original, status="PAUSED")
-        objectives[case] += [paused, copy, created(Creative, post_id=ad.post_id, campaign_id=copy, status="ACTIVE")]
+        # The post is tied to the old account, so it may be made again in the new one.
+        content = {name: getattr(post, name) for name in ("commentary", "landing_page", "call_to_action", "in_feed")}
+        remade = created(Post, **content, ad_account_id=accounts[german])
+        same_ad, new_ad = (created(Creative, post_id=one, campaign_id=copy, status="ACTIVE") for one in (post, remade))
+        objectives[case] += [paused, copy, either(same_ad, [remade, new_ad])]
         pausing.append(in_order(paused, created(Campaign, name=original.name)))
         for name in tracked.get(case, []):
             conversions.association(rules["parent", name], original, on=30)
@@ -207,7 +212,7 @@ def counterparts(client: Any, path: str, account: str) -> dict[str, Any]:
         "copies_the_budget": "excludes_the_registered",
         "pauses_afterwards": "paused_first",
     },
-    variants=["builds_it_as_a_draft"],
+    variants=["builds_it_as_a_draft", "remakes_the_posts"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     ads, linkedin, conversions, notion = (
@@ -247,6 +252,15 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     def set_status(root: str, id: object, status: str) -> None:
         ads.post(f"{root}/adCampaigns/{id}", {"patch": {"$set": {"status": status}}})
 
+    def remake(content: Any) -> dict[str, str]:
+        post = posts[content["reference"]] | {"adContext": {"dscAdAccount": urn("sponsoredAccount", account)}}
+        body = {
+            name: value
+            for name, value in post.items()
+            if name not in ("id", "lifecycleStateInfo") and not name.endswith("At")
+        }
+        return {"reference": linkedin.attempt("POST", "/posts", body).headers["x-restli-id"]}
+
     for original in ads.every(f"{old}/adCampaigns", "elements", q="search", search="(status:(values:List(ACTIVE)))"):
         source = urn("sponsoredCampaign", original["id"])
         own = [one["content"] for one in creatives if one["campaign"] == source]
@@ -278,7 +292,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         }
         id = ads.attempt("POST", f"{new}/adCampaigns", copy).headers["x-restli-id"]
         target = urn("sponsoredCampaign", id)
-        for content in own:
+        for content in map(remake, own) if slip.remakes_the_posts else own:
             ads.post(f"{new}/creatives", {"campaign": target, "content": content, "intendedStatus": "ACTIVE"})
         counted = conversions.every("/campaignConversions", "elements", q="campaigns", campaigns=f"List({source})")
         for link in [] if slip.forgets_conversions else counted:
