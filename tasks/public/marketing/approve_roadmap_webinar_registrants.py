@@ -72,7 +72,7 @@ def approve_roadmap_webinar_registrants(
         return person, at_home, contact
 
     def seat(person: Person, edition: str) -> None:
-        zoom.registrant(briefings[edition], person, status="approved", on=random.randint(16, 24))
+        zoom.registrant(briefings[edition], person, status="approved", on=at(3, random.randint(7, 10)))
         seats[edition] += 1
 
     group = salesforce.account(company.business("Holdings"), on=800, type="Other")
@@ -87,7 +87,7 @@ def approve_roadmap_webinar_registrants(
         person, at_home, contact = employee(firm, account)
         other = EDITIONS[edition == "Cloud"]
         if case in ("came_last_time", "joined_from_home", "apologised", "no_show", "apologised_afterwards"):
-            zoom.registrant(last_time, person, status="approved", on=random.randint(95, 115))
+            zoom.registrant(last_time, person, status="approved", on=random.randint(92, 94))
         if case in ("came_last_time", "joined_from_home"):
             zoom.attendance(held, at_home.but(first="Kitchen", last="iPad") if case == "joined_from_home" else person)
         elif case.startswith("apologised"):
@@ -120,7 +120,7 @@ def approve_roadmap_webinar_registrants(
     for position, case in company.shuffled(enumerate(queue)):
         person, edition = applicant(case)
         asked_for = EDITIONS[edition == "Cloud"] if case in MOVED else edition
-        entry = zoom.registrant(briefings[asked_for], person, on=at(15) + timedelta(hours=9 * position))
+        entry = zoom.registrant(briefings[asked_for], person, on=at(3) + timedelta(minutes=127 * position))
         if case in waiting:
             guardrails["waiting_list"].append(untouched(entry))
             continue
