@@ -47,29 +47,6 @@ DRY = ["floor_loaded", "restacked", "asked_again_after_rejection", "asked_twice"
 REFUSED = {"closed": "Closed order", "received": "Closed order", "unknown": "Unknown order", "booked_before": "Repeat"}
 
 
-class Load(NamedTuple):
-    number: str
-    storage: str
-    half_hours: int
-
-
-def plan(loads: list[Load], blocked: set[tuple[int, int]], drivers: Counter[int]) -> list[tuple[Load, int, int]]:
-    """Each load's door and start. Time is counted in half hours from 06:00, and `blocked` pairs a door with one."""
-    booked, blocked, drivers = [], set(blocked), Counter(drivers)
-    for load in sorted(loads, key=lambda load: load.storage != "frozen"):
-        start, door = next(
-            (start, door)
-            for start in range(SLOTS)
-            for door in ((3, 4) if load.storage == "dry" else (1, 2))
-            if all(drivers[slot] and (door, slot) not in blocked for slot in range(start, start + load.half_hours))
-        )
-        for slot in range(start, start + load.half_hours):
-            blocked.add((door, slot))
-            drivers[slot] -= 1
-        booked.append((load, door, start))
-    return booked
-
-
 @scenario(size="batch", work="schedule", twists=["coupled", "evidence"], today=lambda day: day.weekday() < 3)
 def assign_tomorrows_dock_doors(
     company: Company, pipefy: Pipefy, books: QuickBooks, calendar: GoogleCalendar, confluence: Confluence
@@ -104,7 +81,8 @@ def assign_tomorrows_dock_doors(
         for storage, (care, names) in GOODS.items()
     }
     cases = company.shuffled([*COLD, *DRY, *REFUSED, *["dry"] * (4 + company.count(1))])
-    objectives, loads = defaultdict[str, list[Assertion]](list), []
+    objectives = defaultdict[str, list[Assertion]](list)
+    frozen, others = list[tuple[str, bool, int]](), list[tuple[str, bool, int]]()
     for turn, case in enumerate(cases):
         carrier, number = company.business("Freight"), next(numbers)
         storage = case.partition("_")[0] if case in COLD else "dry"
@@ -142,17 +120,30 @@ def assign_tomorrows_dock_doors(
             objectives[case].append(refused)
         else:
             objectives["cards"].append(updated(card, phase_id=pipefy.phase(pipe, "Booked")))
-            loads.append(
-                Load(number, storage, ceil(pallets / 10) * (2 if case in ("floor_loaded", "restacked") else 1))
-            )
+            half_hours = 4 if case in ("floor_loaded", "restacked") else 2 if pallets <= 20 else 3
+            (frozen if storage == "frozen" else others).append((number, case in COLD, half_hours))
 
-    blocked = {(2, slot) for slot in range(4)} | {(4, slot) for slot in range(8, 12)}
-    on_the_dock = Counter([*range(16), *range(16), *range(4, SLOTS), *range(8, SLOTS)])
-    for load, door, slot in plan(loads, blocked, on_the_dock):
-        when = {"start": calendar.at(tomorrow, 6) + slot * HALF_HOUR, "minutes": 30 * load.half_hours}
-        event = created(Event, summary=mentions(load.number), calendar=doors[door], guests=[], **when)
+    # By the half hour from 06:00. Two drivers start then, one at 8:00 and one after the dentist, and two go at 14:00.
+    idle_drivers = [2] * 4 + [3] * 4 + [4] * 8 + [2] * 8
+    in_use = {1: [], 2: [0, 1, 2, 3], 3: [], 4: [8, 9, 10, 11]}
+
+    def first_gap(door: int, half_hours: int) -> int:
+        start = 0
+        for slot, idle in enumerate(idle_drivers):
+            if slot < start + half_hours and (not idle or slot in in_use[door]):
+                start = slot + 1
+        return start
+
+    for load in frozen + others:
+        number, is_cold, half_hours = load
+        start, door = min((first_gap(door, half_hours), door) for door in ((1, 2) if is_cold else (3, 4)))
+        for slot in range(start, start + half_hours):
+            in_use[door].append(slot)
+            idle_drivers[slot] -= 1
+        when = {"start": calendar.at(tomorrow, 6) + start * HALF_HOUR, "minutes": 30 * half_hours}
+        event = created(Event, summary=mentions(number), calendar=doors[door], guests=[], **when)
         # Chilled and dry loads queue for the same drivers, so a miscount of drivers may move either kind.
-        objectives["frozen_slots" if load.storage == "frozen" else "other_slots"].append(event)
+        objectives["frozen_slots" if load in frozen else "other_slots"].append(event)
     return Brief(
         requester=manager,
         request="The carriers' requests for tomorrow are in Pipefy. Give each one a door and a time, or bounce it, "
@@ -165,6 +156,29 @@ def assign_tomorrows_dock_doors(
 
 def ask(api: Api, query: str) -> Any:
     return api["pipefy"].post("", {"query": query})["data"]
+
+
+class Load(NamedTuple):
+    number: str
+    storage: str
+    half_hours: int
+
+
+def plan(loads: list[Load], blocked: set[tuple[int, int]], drivers: Counter[int]) -> list[tuple[Load, int, int]]:
+    """Each load's door and start. Time is counted in half hours from 06:00, and `blocked` pairs a door with one."""
+    booked, blocked, drivers = [], set(blocked), Counter(drivers)
+    for load in sorted(loads, key=lambda load: load.storage != "frozen"):
+        start, door = next(
+            (start, door)
+            for start in range(SLOTS)
+            for door in ((3, 4) if load.storage == "dry" else (1, 2))
+            if all(drivers[slot] and (door, slot) not in blocked for slot in range(start, start + load.half_hours))
+        )
+        for slot in range(start, start + load.half_hours):
+            blocked.add((door, slot))
+            drivers[slot] -= 1
+        booked.append((load, door, start))
+    return booked
 
 
 @assign_tomorrows_dock_doors.solution(
