@@ -137,7 +137,7 @@ def send_embargoed_release_to_press(
         gmail.dead_address(address)
 
     def mailed(address: str) -> Any:
-        return told(address, cell, density, lifts, without=[carmaker.name, density + 15], via=[Message])
+        return told(address, cell, density, kept, lifts, without=[carmaker.name, density + 15], via=[Message])
 
     def marked(case: str, address: str | None) -> Any:
         return updated(rows[case], fields={"Battery release": "Sent" if address else "Unreachable", "Sent to": address})
