@@ -66,10 +66,6 @@ class Coach(NamedTuple):
     due: int  # In days from today, a Monday, like every day in the story.
 
 
-def interval(months: int) -> int:
-    return 28 if months >= 144 else 42
-
-
 @scenario(size="batch", work="schedule", twists=["coupled", "stale", "evidence"], today=lambda day: not day.weekday())
 def book_coach_safety_inspections(
     company: Company,
@@ -111,12 +107,12 @@ def book_coach_safety_inspections(
         deposit = quickbooks.line("Sales", 400, f"Deposit taken by phone, booking confirmed as per estimate {job}")
         return quickbooks.sales_receipt(customer, deposit, on=age - 3) if is_paid else estimate
 
-    def plant(due: int, make: int, *away: int, months: int = 0, years_abroad: int = 0) -> Coach:
+    def plant(due: int, make: int, *away: int, months: int = 0, every: int = 42, years_abroad: int = 0) -> Coach:
         """`make` ranks the dealer's price, and `away` is the first day and the length of its charter."""
         number, plate, months = f"C{next(numbers)}", next(plates), months or random.randint(20, 138)
-        born, last = company.ago(random.randint(0, 20)) - relativedelta(months=months), due - interval(months)
+        born, last = company.ago(random.randint(0, 20)) - relativedelta(months=months), due - every
         registered = born + relativedelta(years=years_abroad)
-        cells = [number, plate, makes[make], registered, company.ago(-last), interval(months - 12 * years_abroad)]
+        cells = [number, plate, makes[make], registered, company.ago(-last), 42 if years_abroad else every]
         coach = Coach(number, plate, airtable.rows(fleet, cells, on=random.randint(100, 280))[0], due)
         if years_abroad:
             clues.append(airtable.comment(coach.row, manager, IMPORTED.format(born=born)))
@@ -133,12 +129,12 @@ def book_coach_safety_inspections(
             charge(coach, random.choice(SMALL_JOBS), -random.randint(3, 10), by_card=random.random() < 0.5)
         return coach
 
-    imported = plant(12, 2, 8, 3, months=160, years_abroad=5)
+    imported = plant(12, 2, 8, 3, months=160, every=28, years_abroad=5)
     promised, unfinished = plant(17, 2), plant(11, 3, 9, 2)
     # The one cheapest plan. Several coaches must come in early to leave a later day to another.
-    early = [(plant(7, 3, 4, 3), 1), (plant(7, 2, 1, 2, months=170), 3), (plant(10, 3, 6, 3), 4)]
+    early = [(plant(7, 3, 4, 3), 1), (plant(7, 2, 1, 2, months=170, every=28), 3), (plant(10, 3, 6, 3), 4)]
     early += [(plant(16, 1, 11, 3), 10), (plant(12, 2, 7, 4), 11)]
-    late = [(plant(14, 3, 9, 4, months=155), 14), (plant(17, 2, 13, 2), 16)]
+    late = [(plant(14, 3, 9, 4, months=155, every=28), 14), (plant(17, 2, 13, 2), 16)]
     late += [(plant(18, 1, 14, 3), 17), (plant(18, 4, 16, 2, months=141), 18)]
     to_dealer = [plant(4, 0, 1, 2), plant(9, 1, 3, 3)]
     billed, card_paid, booked = plant(10, 0, 7, 2), plant(15, 4, 10, 2), plant(3, 2, 4, 3)
@@ -224,7 +220,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         done += [date.fromisoformat(find(r"done ([\d-]+)", text)) for text in checks if coach["Plate"] in text]
         said = "" if slip.skips_the_comments else str(api.airtable.comments("Fleet", "Coaches", coach))
         born = date.fromisoformat(find(r"since ([\d-]+)", said) if "title" in said else coach["First registered"])
-        due = max(done) + timedelta(interval(12 * relativedelta(api.today, born).years))
+        due = max(done) + timedelta(28 if relativedelta(api.today, born).years >= 12 else 42)
         if slip.corrects_the_list and max(done) != typed:
             api.airtable.update("Fleet", "Coaches", {coach["id"]: {"Last inspection": str(max(done))}})
         if due > horizon or "Venue" in coach:
