@@ -74,11 +74,6 @@ class Report(NamedTuple):
         return self.day + timedelta(days=days)
 
 
-def log_row(worker: str, away: int, restricted: int) -> dict[str, Any]:
-    kind = "Days away" if away else "Restricted" if restricted else "Other"
-    return {"Worker": worker, "Class": kind, "Days away": away, "Days restricted": restricted}
-
-
 @scenario(size="batch", work="audit", twists=["evidence", "privacy", "units"], today=lambda day: day.month == 12)
 def complete_annual_injury_log(
     company: Company, pipefy: Pipefy, hr: BambooHR, gmail: Gmail, notion: Notion, confluence: Confluence
@@ -112,8 +107,11 @@ def complete_annual_injury_log(
         hr.leave(case.worker, case.after(1), case.after(days), "Sick")
         return days
 
-    def logged(case: Report, away: int = 0, restricted: int = 0, *, private: bool = False) -> Assertion:
-        row = log_row("Privacy case" if private else case.worker.name, away, restricted)
+    def cells(worker: str, kind: str, away: int = 0, restricted: int = 0) -> dict[str, Any]:
+        return {"Worker": worker, "Class": kind, "Days away": away, "Days restricted": restricted}
+
+    def logged(case: Report, kind: str, away: int = 0, restricted: int = 0, *, private: bool = False) -> Assertion:
+        row = cells("Privacy case" if private else case.worker.name, kind, away, restricted)
         unnamed = {"text": mentions(without=[case.worker.name])} if private else {}
         return created(Page, title=case.card.title, parent_id=log, properties=row, **unnamed)
 
@@ -147,11 +145,11 @@ def complete_annual_injury_log(
 
     right, behind = seen(report("Sent to clinic", MISHAPS[0], weeks=46)), report("Lost time", weeks=45)
     right_row, behind_row = (
-        notion.entry(log, case.card.title, log_row(case.worker.name, days, 0), by=safety, on=case.after(3))
-        for case, days in ((right, 0), (behind, 3))
+        notion.entry(log, case.card.title, cells(case.worker.name, kind, days), by=safety, on=case.after(3))
+        for case, kind, days in ((right, "Other", 0), (behind, "Days away", 3))
     )
     last_year = report("Lost time", weeks=60)
-    old_row = log_row(last_year.worker.name, off_sick(last_year), 0)
+    old_row = cells(last_year.worker.name, "Days away", off_sick(last_year))
     closed_row = notion.entry(log, last_year.card.title, old_row, by=safety, on=last_year.after(20))
     return Brief(
         requester=company.hire("Plant Manager"),
@@ -160,13 +158,17 @@ def complete_annual_injury_log(
         "it are in Confluence.",
         clues=[rules],
         objectives={
-            "in_plain_view": [logged(stitched), logged(temp), logged(lost_time, off_sick(lost_time))],
-            "long_absence": logged(long_absence, cap),
-            "moved_to_another_job": logged(moved, restricted=days_moved),
-            "prescription": logged(prescribed),
-            "light_duty": logged(light_duty, restricted=days_light),
-            "intimate_injury": logged(groin, off_sick(groin), private=True),
-            "asked_not_to_be_named": logged(shy, off_sick(shy), private=True),
+            "in_plain_view": [
+                logged(stitched, "Other"),
+                logged(temp, "Other"),
+                logged(lost_time, "Days away", off_sick(lost_time)),
+            ],
+            "long_absence": logged(long_absence, "Days away", cap),
+            "moved_to_another_job": logged(moved, "Restricted", restricted=days_moved),
+            "prescription": logged(prescribed, "Other"),
+            "light_duty": logged(light_duty, "Restricted", restricted=days_light),
+            "intimate_injury": logged(groin, "Days away", off_sick(groin), private=True),
+            "asked_not_to_be_named": logged(shy, "Days away", off_sick(shy), private=True),
             "row_behind": updated(behind_row, properties={"Days away": off_sick(behind)}),
         },
         guardrails={
@@ -232,12 +234,12 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         if not (away or restricted or "stitches" in notes or "prescribed" in notes):
             continue
         private = ("groin" in form["What happened"] or "their name" in said) and not slip.names_everyone
-        row = log_row("Privacy case" if private else form["Worker"], away, restricted)
-        properties: dict[str, Any] = {name: {"number": row[name]} for name in ("Days away", "Days restricted")}
+        worker = "Privacy case" if private else form["Worker"]
+        properties: dict[str, Any] = {"Days away": {"number": away}, "Days restricted": {"number": restricted}}
         if form["title"] not in rows:
             properties["Report"] = {"title": [{"text": {"content": form["title"]}}]}
-            properties["Worker"] = {"rich_text": [{"text": {"content": row["Worker"]}}]}
-            properties["Class"] = {"select": {"name": row["Class"]}}
+            properties["Worker"] = {"rich_text": [{"text": {"content": worker}}]}
+            properties["Class"] = {"select": {"name": "Days away" if away else "Restricted" if restricted else "Other"}}
             body = {"markdown": f"Injured on {day}."} if slip.explains_each_row else {}
             notion.post("/pages", {"parent": {"data_source_id": log}, "properties": properties} | body)
         elif rows[form["title"]]["properties"]["Days away"]["number"] != away and not slip.leaves_old_rows:
