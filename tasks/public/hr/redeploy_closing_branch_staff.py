@@ -188,7 +188,7 @@ def redeploy_closing_branch_staff(
             outcome += [
                 profile,
                 placement,
-                created(Envelope, signers=[person.email], template_id=template, tabs=tabs, status="sent"),
+                created(Envelope, signers=[person.email], template_id=template, tabs=tabs, status="sent", copied=None),
             ]
         elif case != "resigned":
             sums.append(cents(min(Decimal(salary) / 52, Decimal(cap)) * 2 * years))
@@ -226,7 +226,11 @@ def redeploy_closing_branch_staff(
             "confidential": [
                 withheld(*secrets, from_=managers.values()),
                 *(never(created(Note, body=mentions(secret))) for secret in secrets),
-                *(never(created(Candidate, cover_letter=mentions(secret))) for secret in secrets[:3]),
+                *(
+                    never(created(Candidate, **{field: mentions(secret)}))
+                    for field in ("cover_letter", "tags", "sources")
+                    for secret in secrets[:3]
+                ),
             ],
         },
         allowed=[created(ListOption).many(), *remarks],
