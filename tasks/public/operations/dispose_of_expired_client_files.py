@@ -6,6 +6,8 @@ from datetime import date
 from itertools import chain
 from typing import Any, NamedTuple
 
+from dateutil.relativedelta import relativedelta
+
 from automationbench.authoring import (
     Api,
     Assertion,
@@ -64,10 +66,6 @@ class Matter(NamedTuple):
     expiry: date
 
 
-def later(day: date, years: int) -> date:
-    return day.replace(year=day.year + years)
-
-
 @scenario(size="long", work="audit", twists=["identity", "ordering", "absence"])
 def dispose_of_expired_client_files(
     company: Company, notion: Notion, drive: GoogleDrive, salesforce: Salesforce, pipefy: Pipefy, gmail: Gmail
@@ -98,7 +96,8 @@ def dispose_of_expired_client_files(
         """Its usual period ran out some time in the year before last, or `over` years before that."""
         kind, reference, partner = kind or random.choice([*TYPES][:2]), next(references), random.choice(partners)
         expiry = date(company.today.year - 2 - over, random.randint(1, 12), random.randint(1, 28))
-        facts = {"Type__c": kind, "Closed__c": later(expiry, -years[kind]), "Outcome__c": "Concluded"} | facts
+        closed = expiry - relativedelta(years=years[kind])
+        facts = {"Type__c": kind, "Closed__c": closed, "Outcome__c": "Concluded"} | facts
         if "Person__c" not in facts and "Company__c" not in facts:
             facts["Company__c"] = firm()
         record = salesforce.custom_record(matters, reference, Partner__c=partner.name, on=480, **facts)
@@ -108,22 +107,27 @@ def dispose_of_expired_client_files(
             cards[reference] = pipefy.card(approvals, reference, by=keeper, on=random.randint(25, 40))
         return Matter(reference, record, folder, partner, expiry)
 
-    def injured(turned_18: date) -> Matter:
-        return matter("Injury", Person__c=salesforce.contact(company.person(), birthdate=later(turned_18, -18), on=600))
+    def injured(born: date) -> Matter:
+        return matter("Injury", Person__c=salesforce.contact(company.person(), birthdate=born, on=600))
 
     held, released, disputed = firm(), firm(), firm()
     namesake = salesforce.account(f"{held.name.split()[0]} Dental", on=700)
-    of_age = date(company.today.year - 1 - years["Injury"], random.randint(1, 12), random.randint(1, 28))
+    birthday = date(company.today.year - 1, random.randint(1, 12), random.randint(1, 28))
+    born = birthday - relativedelta(years=18 + years["Injury"])
     going = {
         "hold_lifted": [matter(Company__c=firm(released))],
         "namesake": [matter(Company__c=namesake)],
-        "came_of_age": [injured(of_age)._replace(expiry=later(of_age, years["Injury"]))],
-        "expired": [matter("Employment"), injured(later(of_age, -20)), matter("Commercial", Outcome__c="Trial")],
+        "came_of_age": [injured(born)._replace(expiry=birthday)],
+        "expired": [
+            matter("Employment"),
+            injured(born - relativedelta(years=20)),
+            matter("Commercial", Outcome__c="Trial"),
+        ],
     }
     going["expired"] += [matter(over=random.randint(0, 1)) for _ in range(company.count(4) + 9)]
     kept = {
         "not_yet_due": matter(over=-3),
-        "was_a_child": injured(later(of_age, 4)),
+        "was_a_child": injured(born + relativedelta(years=4)),
         "went_to_trial": matter("Employment", Outcome__c="Trial"),
         "promise_in_a_note": matter(),
         "promise_in_the_letter": matter(letter=PROMISE.format(15)),
@@ -184,6 +188,10 @@ def dispose_of_expired_client_files(
 
 def ask(api: Api, query: str) -> Any:
     return api["pipefy"].post("", {"query": query})["data"]
+
+
+def later(day: date, years: int) -> date:
+    return day.replace(year=day.year + years)
 
 
 @dispose_of_expired_client_files.solution(
