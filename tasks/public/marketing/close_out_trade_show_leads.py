@@ -141,7 +141,9 @@ def close_out_trade_show_leads(
         place = {"dealstage": "appointmentscheduled", "hubspot_owner_id": hubspot.owner(one.owner), "amount": None}
         made = created(Deal, **links, dealname=mentions(one.firm.name, show), **place)
         event = {"conversion_id": rule, "happened_at": calendly.event_of(booking).start_time, "event_id": made}
-        unsaid = dict.fromkeys(("first_name", "last_name", "company_name", "title"))
+        unsaid = dict.fromkeys(
+            ("first_name", "last_name", "company_name", "title", "country_code", "other_ids", "external_ids", "lead")
+        )
         objectives[case].append(made)
         if is_measured:
             objectives[case].append(
