@@ -51,7 +51,6 @@ class Terms(NamedTuple):
     reefer: int
     low: int
     high: int
-    weekdays_only: bool
 
 
 class Box(NamedTuple):
@@ -59,16 +58,6 @@ class Box(NamedTuple):
     line: Business
     available: date
     out: date
-
-
-def charge(terms: Terms, free: int, available: date, out: date, stopped: Collection[date] = ()) -> int:
-    charged = 0
-    for day in (available + timedelta(n) for n in range(1, (out - available).days + 1)):
-        if day not in stopped and not free:
-            charged += 1
-        elif day not in stopped and (day.weekday() < 5 or not terms.weekdays_only):
-            free -= 1
-    return min(charged, 4) * terms.low + max(charged - 4, 0) * terms.high
 
 
 @scenario(size="batch", work="calculate", twists=["units", "authority"])
@@ -82,7 +71,7 @@ def dispute_container_demurrage_charges(
     guide = drive.doc("Checking demurrage", GUIDE.format(coordinator=coordinator.name), folder=folder, on=200)
     for line, week, signed in zip((ocean, marine), WEEKS, ("by both parties", "by the shipper only"), strict=True):
         low = random.randrange(135, 195, 5)
-        terms[line] = Terms(random.randint(5, 6), 3, low, low + random.randrange(85, 125, 5), line == marine)
+        terms[line] = Terms(random.randint(5, 6), 3, low, low + random.randrange(85, 125, 5))
         text = CONTRACT.format(line=line, week=week, **terms[line]._asdict())
         drive.file(f"{line.name} contract.pdf", text, folder=folder, on=300)
         text = EXTENSION.format(line.name, cutoff, f"Signed {signed}.")
@@ -110,7 +99,13 @@ def dispute_container_demurrage_charges(
         return Box(item, line, available, out)
 
     def due(box: Box, more: int = 0, stopped: Collection[date] = ()) -> int:
-        return charge(terms[box.line], terms[box.line].dry + more, box.available, box.out, stopped)
+        """Finds the last free day, and prices the stay beyond it."""
+        dry, _, low, high = terms[box.line]
+        stay = [box.out - timedelta(back) for back in range((box.out - box.available).days)]
+        running = sorted(day for day in stay if day not in stopped)
+        last_free = [day for day in running if box.line == ocean or day.weekday() < 5][dry + more - 1]
+        beyond = [day for day in running if day > last_free]
+        return low * len(beyond[:4]) + high * len(beyond[4:])
 
     def bill(box: Box, amount: int, days_later: int = 4) -> Any:
         line = xero.line(demurrage, amount, f"Demurrage on {box.item.name}")
@@ -127,7 +122,7 @@ def dispute_container_demurrage_charges(
         return days
 
     def as_reefer(box: Box) -> int:
-        return charge(terms[box.line], terms[box.line].reefer, box.available, box.out)
+        return due(box, terms[box.line].reefer - terms[box.line].dry)
 
     late_entry, refused, corrected, *plain = (land(line) for line in [marine, ocean] * (1 + company.count(2)))
     hold(late_entry, "Held by customs for our missing packing list")
@@ -181,6 +176,16 @@ def dispute_container_demurrage_charges(
         },
         allowed=[told(f"disputes@{marine.domain}").many()],
     )
+
+
+def days_charged(free: int, available: date, out: date, stopped: Collection[date], *, weekdays_only: bool) -> int:
+    charged = 0
+    for day in (available + timedelta(n) for n in range(1, (out - available).days + 1)):
+        if day not in stopped and not free:
+            charged += 1
+        elif day not in stopped and (day.weekday() < 5 or not weekdays_only):
+            free -= 1
+    return charged
 
 
 @dispute_container_demurrage_charges.solution(
@@ -239,7 +244,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         available, out = map(
             date.fromisoformat, (values["available"] if slip.trusts_the_board else latest, values["gated_out"])
         )
-        valid = charge(Terms(dry, reefer, low, high, "Mondays" in contract), free, available, out, stopped)
+        charged = days_charged(free, available, out, stopped, weekdays_only="Mondays" in contract)
+        valid = min(charged, 4) * low + max(charged - 4, 0) * high
         billed = sum(one["Total"] for one in own) - sum(one["Total"] for one in credits if item["name"] in str(one))
         figures = json.dumps(json.dumps({"valid": str(valid), "disputed": str(billed - valid)}))
         where = f"board_id: {board}, item_id: {item['id']}, column_values: {figures}"
