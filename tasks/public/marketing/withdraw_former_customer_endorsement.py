@@ -123,8 +123,9 @@ def withdraw_former_customer_endorsement(
             "Item id": mentions(item.id.rpartition(":")[2]),
             "Network": "X" if isinstance(item, Tweet) else "LinkedIn",
         }
-        opening = " ".join(item.text.split()[:3])
-        objectives[case] += [created(Row, fields=fields | {"Text": mentions(opening)}, table=log), deleted(item)]
+        # X shows a link in its own short form.
+        wording = item.text.partition("https://")[0]
+        objectives[case] += [created(Row, fields=fields | {"Text": mentions(wording)}, table=log), deleted(item)]
         order.append(in_order(created(Row, fields=fields), deleted(item)))
 
     def age() -> int:
