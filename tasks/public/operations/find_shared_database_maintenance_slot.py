@@ -47,11 +47,6 @@ def before_the_clocks_change(day: date) -> bool:
     return day.month in (3, 10) and 18 <= day.day <= 22
 
 
-def after_notice(today: date, business_days: int) -> date:
-    days = (today + timedelta(days=n) for n in range(1, 60))
-    return [day for day in days if day.weekday() < 5][business_days - 1] + timedelta(days=1)
-
-
 @scenario(size="deep", work="schedule", twists=["units", "coupled", "authority"], today=before_the_clocks_change)
 def find_shared_database_maintenance_slot(
     company: Company,
@@ -81,7 +76,8 @@ def find_shared_database_maintenance_slot(
     ]:
         text = TERMS.format(*terms)
         salesforce.contract(accounts[tenant], company.ago(days_ago), months, status=status, special_terms=text)
-    first = after_notice(company.today, notice)
+    weekends = (company.today.weekday() + notice) // 5
+    first = company.today + timedelta(days=notice + 2 * weekends + 1)
     reasons = ["replica_work", "engineer_is_busy", "promise_on_a_case", "promise_in_an_outage", "freeze"]
     taken = {reason: first + timedelta(days=n) for n, reason in enumerate(company.shuffled(reasons))}
     free = first + timedelta(days=len(taken))
@@ -164,6 +160,11 @@ def find_shared_database_maintenance_slot(
             updated(ticket, assignee_id=jira.user(free_cover)),
         ],
     )
+
+
+def after_notice(today: date, business_days: int) -> date:
+    days = (today + timedelta(days=n) for n in range(1, 60))
+    return [day for day in days if day.weekday() < 5][business_days - 1] + timedelta(days=1)
 
 
 @find_shared_database_maintenance_slot.solution(
