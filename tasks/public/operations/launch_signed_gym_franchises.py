@@ -63,11 +63,6 @@ UNREADY = ["not_countersigned", "signed_by_a_rep", "conditional", "part_paid", "
 CONDITION = "Subject to the landlord's consent, which we have yet to get."
 
 
-def weekdays_before(day: date, count: int) -> date:
-    earlier = (day - timedelta(days=n) for n in range(1, 2 * count + 4))
-    return [one for one in earlier if one.weekday() < 5][count - 1]
-
-
 @scenario(size="long", work="provision", twists=["absence", "half_done", "identity"])
 def launch_signed_gym_franchises(
     company: Company,
@@ -93,7 +88,8 @@ def launch_signed_gym_franchises(
     for case, town in zip(company.shuffled(READY + UNREADY), TOWNS, strict=True):
         site, age = f"{town} Gym", random.randint(30, 60)
         owner, manager = two_sites if case.endswith("of_two") else company.business("Holdings"), company.person()
-        opening = weekdays_before(company.ago(-random.randint(110, 170)), 1)
+        opening = company.ago(1 - random.randint(110, 170))
+        opening -= timedelta(days=max(opening.weekday() - 4, 0))  # Not at a weekend.
         fields: dict[str, Any] = {"Opening_Date__c": opening, "Pool__c": case == "with_a_pool"}
         account = salesforce.account_of(owner)
         deal = salesforce.opportunity(
@@ -131,7 +127,9 @@ def launch_signed_gym_franchises(
             guardrails[case] += [untouched(deal), never(created(Project, name=mentions(town)))]
             continue
 
-        wanted = {step: weekdays_before(opening, offsets[step]) for step in STEPS + POOL_STEPS * has_pool}
+        weekends = {step: (days + 4 - opening.weekday()) // 5 for step, days in offsets.items()}
+        due = {step: opening - timedelta(days=days + 2 * weekends[step]) for step, days in offsets.items()}
+        wanted = {step: due[step] for step in STEPS + POOL_STEPS * has_pool}
         done = objectives[case]
         project: Any = created(Project, name=mentions(town), status="active")
         if case in ("date_moved", "shelved_project"):
@@ -142,7 +140,7 @@ def launch_signed_gym_franchises(
             )
             guardrails["ticked_off"].append(untouched(basecamp.complete(first, by=head, on=15)))
             if case == "date_moved":
-                done += [updated(todo, due_on=weekdays_before(opening, offsets[todo.title])) for todo in rest]
+                done += [updated(todo, due_on=due[todo.title]) for todo in rest]
             else:
                 done.append(updated(basecamp.close(project), status="active"))
         else:
@@ -177,6 +175,11 @@ def launch_signed_gym_franchises(
         guardrails=dict(guardrails),
         allowed=allowed,
     )
+
+
+def weekdays_before(day: date, count: int) -> date:
+    earlier = (day - timedelta(days=n) for n in range(1, 2 * count + 4))
+    return [one for one in earlier if one.weekday() < 5][count - 1]
 
 
 def set_up_project(api: Api, site: str, project: Any, wanted: dict[str, date], slip: Slips) -> None:
