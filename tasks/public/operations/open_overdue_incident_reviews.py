@@ -4,6 +4,8 @@ import re
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
+from dateutil.relativedelta import relativedelta
+
 from automationbench.authoring import (
     ANY,
     Api,
@@ -53,12 +55,6 @@ LATE_ALERT = "A bad deploy. The logs show that it had been failing for fifty min
 EXERCISE = "Nothing was really wrong: we staged this one to see how the new starters would cope."
 
 
-def last_quarter(today: date) -> tuple[date, date]:
-    """Its first day, and the day after its last."""
-    end = today.replace(month=today.month - (today.month - 1) % 3, day=1)
-    return (end - timedelta(days=80)).replace(day=1), end
-
-
 @scenario(
     size="batch", work="audit", twists=["absence", "paging"], today=lambda day: day.month % 3 == 1 and day.day > 9
 )
@@ -72,7 +68,7 @@ def open_overdue_incident_reviews(
     crew = [company.hire("Site Reliability Engineer", "Engineering", manager=lead) for _ in range(5)]
     bamboohr.terminate(leaver, 8)
     bamboohr.terminate(former_lead, 4)
-    opening, _ = last_quarter(company.today)
+    opening = company.today + relativedelta(months=-3, day=1)  # Today is in a quarter's first month.
     *steady, demoted, promoted, flaky, noisy = (pager.service(name) for name in company.shuffled(SERVICES))
 
     def tiers(*also_first: Service) -> str:
@@ -172,6 +168,12 @@ def open_overdue_incident_reviews(
         },
         allowed=[updated(stub, body=ANY)],
     )
+
+
+def last_quarter(today: date) -> tuple[date, date]:
+    """Its first day, and the day after its last."""
+    end = today.replace(month=today.month - (today.month - 1) % 3, day=1)
+    return (end - timedelta(days=80)).replace(day=1), end
 
 
 @open_overdue_incident_reviews.solution(
