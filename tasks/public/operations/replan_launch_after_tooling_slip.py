@@ -31,17 +31,6 @@ CORRECTED = "Correction: the cavity needs another polish. The samples leave us o
 DAY = r"\d{4}-\d\d-\d\d"
 
 
-def span(after: date, days: int, off: Collection[date]) -> tuple[date, date]:
-    """The first and last of so many working days."""
-    coming = (after + timedelta(n) for n in count(1))
-    worked = list(islice((day for day in coming if day.weekday() < 5 and day not in off), days))
-    return worked[0], worked[-1]
-
-
-def inclusive(first: date, last: date) -> list[date]:
-    return [first + timedelta(n) for n in range((last - first).days + 1)]
-
-
 @scenario(size="deep", work="schedule", twists=["coupled", "stale"], bare=[BambooHR])
 def replan_launch_after_tooling_slip(
     company: Company, asana: Asana, gmail: Gmail, hr: BambooHR, notion: Notion
@@ -56,21 +45,26 @@ def replan_launch_after_tooling_slip(
         """Counted from this week's Monday."""
         return company.ago(company.today.weekday() - number)
 
+    holiday = day(37)
+    workdays = [day(n) for n in range(120) if n % 7 < 5 and day(n) != holiday]
+
+    def later(workday: date, days: int) -> date:
+        return workdays[workdays.index(workday) + days]
+
     rules = notion.page("Replanning a launch", RULES, by=manager, on=220)
-    register, holiday = notion.database("Lab intakes", {"Day": "date"}), [day(37)]
+    register = notion.database("Lab intakes", {"Day": "date"})
     intakes = {n: notion.entry(register, f"Intake of {day(n)}", {"Day": day(n)}, on=60) for n in range(2, 101, 14)}
     notion.comment(intakes[58], inspector, "Samples go to the side door while their lobby is painted.", on=8)
     full = notion.comment(intakes[44], inspector, "Rang the lab: this one is full, and they cannot fit us in.", on=3)
-    hr.holiday("Founders' Day", holiday[0])
+    hr.holiday("Founders' Day", holiday)
     length = asana.custom_field("Working days", type="number", precision=0)
     notes = f"The retail buyer is {retailer.contact.name}, {retailer.contact.email}."
     project = asana.project("Kettle launch", notes, owner=manager, custom_fields=[length], on=70)
     purchasing = asana.project("Purchasing", owner=purchaser)
     elements = asana.task(purchasing, "Heating elements delivered", assignee=purchaser, due=day(25), on=50)
 
-    def task(name: str, who: Person, days: int, *waits_on: Task, after: date | None = None) -> Task:
-        first, last = span(after or max(one.due_on or date.min for one in waits_on), days, holiday)
-        fields: dict[str, Any] = {"start_on": first, "due": last, "custom": {"Working days": days}}
+    def task(name: str, who: Person, days: int, *waits_on: Task, starts: date) -> Task:
+        fields: dict[str, Any] = {"start_on": starts, "due": later(starts, days - 1), "custom": {"Working days": days}}
         return asana.task(
             project, name, by=manager, assignee=who, waits_on=waits_on, on=random.randint(30, 60), **fields
         )
@@ -80,37 +74,39 @@ def replan_launch_after_tooling_slip(
 
     making = random.randint(8, 12)
     samples = milestone("First samples arrive", day(7))
-    measure = task("Measure the samples", inspector, 3, samples)
-    packaging = task("Packaging proofs", designer, 4, samples, after=day(27))
-    tune = task("Tune the mould", engineer, 5, measure)
-    safety = task("Safety testing", manager, 10, tune, after=day(29))
-    pilot = task("Pilot run", engineer, 4, tune, elements)
-    manual = task("Write the manual", designer, 3, measure, after=day(31))
+    measure = task("Measure the samples", inspector, 3, samples, starts=day(8))
+    packaging = task("Packaging proofs", designer, 4, samples, starts=day(28))
+    tune = task("Tune the mould", engineer, 5, measure, starts=day(11))
+    safety = task("Safety testing", manager, 10, tune, starts=day(30))
+    pilot = task("Pilot run", engineer, 4, tune, elements, starts=day(28))
+    manual = task("Write the manual", designer, 3, measure, starts=day(32))
     asana.task(manual, "Draft the safety wording", by=designer, on=25)
     photographs = asana.task(manual, "Take the photographs", by=designer, waits_on=[pilot], on=25)
-    production = task("Mass production", engineer, making, safety, pilot, packaging, manual)
-    shipment = milestone("Ship to the retailer", span(production.due_on or day(0), 1, holiday)[0], production)
+    production = task("Mass production", engineer, making, safety, pilot, packaging, manual, starts=day(45))
+    shipment = milestone("Ship to the retailer", later(day(45), making), production)
 
     arrival, delivered = day(random.randint(21, 23)), day(random.randint(49, 52))
     slipped = gmail.mail(maker.contact, "Kettle mould", SLIPPED.format(day(14)), on=4)
     latest = gmail.reply(slipped, maker.contact, CORRECTED.format(day(17), arrival), on=1)
-    away, shut = span(arrival, 2, holiday), inclusive(day(77), day(81))
-    hr.leave(inspector, *away)
+    hr.leave(inspector, later(arrival, 1), later(arrival, 2))
     hr.leave(designer, day(28), day(30), status="denied")
     longer = asana.comment(tune, engineer, "With the new gate design this will take 8 working days.", on=6)
     asana.comment(pilot, designer, "Surely this could be done in 2 working days?", on=5)
     late = asana.comment(elements, purchaser, f"The supplier is short of wire. These now arrive on {delivered}.", on=7)
-    closure = f"The factory is shut from {shut[0]} to {shut[-1]} inclusive, so no production can be done then."
+    closure = f"The factory is shut from {day(77)} to {day(81)} inclusive, so no production can be done then."
     shutdown = asana.status_update(project, manager, "at_risk", closure, on=16)
     asana.status_update(project, manager, "at_risk", "Colours are signed off. Still waiting on the mould.", on=9)
 
-    dates = {"assignee_away": (measure, measured := span(arrival, 3, [*holiday, *away]))}
-    dates["takes_longer"] = tune, span(measured[1], 8, holiday)
-    dates["intake_full"] = safety, (tested := span(day(57), 10, holiday))
-    dates["parts_late"] = pilot, (piloted := span(delivered, 4, holiday))
-    dates["subtask_waits"] = manual, span(piloted[1], 3, holiday)
-    dates["factory_shut"] = production, (made := span(tested[1], making, shut))
-    ships = span(made[1], 1, holiday)[0]
+    made = later(day(81), making - 3)  # Three days of production come before the shutdown.
+    ships = later(made, 1)
+    dates = {
+        "assignee_away": (measure, later(arrival, 3), later(arrival, 5)),
+        "takes_longer": (tune, later(arrival, 6), later(arrival, 13)),
+        "intake_full": (safety, day(58), day(71)),
+        "parts_late": (pilot, later(delivered, 1), later(delivered, 4)),
+        "subtask_waits": (manual, later(delivered, 5), later(delivered, 7)),
+        "factory_shut": (production, day(72), made),
+    }
     return Brief(
         requester=manager,
         request="The mould maker has slipped again. Push the kettle launch plan only as far as it has to move, and "
@@ -118,13 +114,24 @@ def replan_launch_after_tooling_slip(
         clues=[latest, full, longer, late, shutdown, photographs],
         rules=[rules],
         objectives={
-            **{name: updated(one, start_on=first, due_on=last) for name, (one, (first, last)) in dates.items()},
+            **{name: updated(one, start_on=first, due_on=last) for name, (one, first, last) in dates.items()},
             "milestones": [updated(samples, due_on=arrival), updated(shipment, due_on=ships)],
             "buyer": told(retailer.contact, ships, without=[maker.name]),
         },
         guardrails={"has_float": untouched(packaging)},
         allowed=[updated(tune, custom_fields=ANY), updated(elements, due_on=delivered), told(maker.contact).many()],
     )
+
+
+def span(after: date, days: int, off: Collection[date]) -> tuple[date, date]:
+    """The first and last of so many working days."""
+    coming = (after + timedelta(n) for n in count(1))
+    worked = list(islice((day for day in coming if day.weekday() < 5 and day not in off), days))
+    return worked[0], worked[-1]
+
+
+def inclusive(first: date, last: date) -> list[date]:
+    return [first + timedelta(n) for n in range((last - first).days + 1)]
 
 
 @replan_launch_after_tooling_slip.solution(
