@@ -107,7 +107,6 @@ def carry_out_product_reorganisation(
                 JobRow, employee_id=bamboohr.employee(person), effective=company.today, job_title=person.title, **place
             )
         )
-        allowed.append(updated(okta.user(person), department=line, manager=ANY, manager_id=ANY))
 
     def moves(case: str, person: Person, line: str, old_group: str = "") -> None:
         on_paper(case, person, line)
@@ -116,6 +115,7 @@ def carry_out_product_reorganisation(
         objectives[case] += [added, removed]
         order.append(in_order(added, removed))
         joined[line].append(person)
+        allowed.append(updated(okta.user(person), department=line, manager=ANY, manager_id=ANY))
 
     for team, case in zip(teams, ("teams", "teams", "teams", "lead_resigned", "edited_after_approval"), strict=True):
         for _ in range(company.count(3)):
