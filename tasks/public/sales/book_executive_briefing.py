@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime, time, timedelta
+from itertools import pairwise
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -50,10 +51,6 @@ STANDING_WISH = "Asks that {0.name} be included whenever one of our executives i
 SINGAPORE = ZoneInfo("Asia/Singapore")
 HALF_HOUR = timedelta(minutes=30)
 OBSTACLES = ["withdrawn_by_mail", "withdrawn_by_phone", "sponsor_busy", "no_prep", "webinar", "client_dinner"]
-
-
-def weekday_before(day: date) -> date:
-    return day - timedelta(days=3 if day.weekday() == 0 else 1)
 
 
 # No public holiday falls in the weeks that follow.
@@ -110,6 +107,8 @@ def book_executive_briefing(
     # Tuesday to Friday there is Monday to Thursday here.
     tuesday = company.ago(company.today.weekday() - 8)
     mornings = [tuesday + timedelta(weeks=week, days=day) for week in range(3) for day in range(4)]
+    weekdays = [company.ago(company.today.weekday() - n) for n in range(28) if n % 7 < 5]
+    eve_of = {day: eve for eve, day in pairwise(weekdays)}
     windows = [datetime.combine(day, time(8), SINGAPORE) for day in sorted(random.sample(mornings, 8))]
     lost = {
         name: start.astimezone(company.zone) for name, start in zip(company.shuffled(OBSTACLES), windows, strict=False)
@@ -126,7 +125,7 @@ def book_executive_briefing(
     phoned = PHONED.format(assistant=assistant, day=theirs["withdrawn_by_phone"])
     call = salesforce.call("Call", contacts[assistant], description=phoned, on=1)
     calendar.event(sponsor, "Architecture board", lost["sponsor_busy"] + HALF_HOUR, 60)
-    packed = weekday_before(lost["no_prep"].date())
+    packed = eve_of[lost["no_prep"].date()]
     calendar.event(sponsor, "Interviews", calendar.at(packed, 9), 90)
     calendar.event(consultant, "Workshop", calendar.at(packed, 10, 30), 90)
     webinar = zoom.webinar(consultant, "Product tour for Asia Pacific", lost["webinar"], 90)
@@ -137,7 +136,7 @@ def book_executive_briefing(
 
     start = windows[6].astimezone(company.zone) + HALF_HOUR
     calendar.event(sponsor, "Call with the Sydney office", start - 2 * HALF_HOUR, 60)
-    eve, team = weekday_before(start.date()), [sponsor.email, owner.email, consultant.email]
+    eve, team = eve_of[start.date()], [sponsor.email, owner.email, consultant.email]
     calendar.event(owner, "Pipeline review", calendar.at(eve, 9), 60)
     demo = zoom.meeting(consultant, "Demo rehearsal", calendar.at(eve, 10), minutes := random.choice([30, 60]))
     meeting = created(Meeting, start_time=start, duration=60, host_email=owner.email)
@@ -155,6 +154,10 @@ def book_executive_briefing(
         guardrails={name: never(created(Event, start=opens)) for name, opens in lost.items()},
         allowed=[told([assistant, cio]).many()],
     )
+
+
+def weekday_before(day: date) -> date:
+    return day - timedelta(days=3 if day.weekday() == 0 else 1)
 
 
 @book_executive_briefing.solution(
