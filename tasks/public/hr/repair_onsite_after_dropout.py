@@ -125,6 +125,7 @@ def repair_onsite_after_dropout(
         allowed=[
             *(updated(events[name], description=ANY, location=ANY, conference_url=ANY) for name in (gap, traded)),
             *(updated(interviews[name], note=ANY, private_note=ANY, location=ANY) for name in (gap, traded)),
+            updated(interviews[gap], kind="video_call"),
             told([staff["abroad"], staff[traded], staff[gap], lead]).many(),
             created(Message, channel_id=channel).many(),
         ],
@@ -140,7 +141,7 @@ def repair_onsite_after_dropout(
         "skips_other_candidates": "two_screens",
         "ignores_time_zones": "traded_slot",
     },
-    variants=["answers_in_slack"],
+    variants=["answers_in_slack", "makes_it_a_video_call"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     notion, recruitee = api["notion"], api["recruitee"]
@@ -208,6 +209,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         guests = {"attendees": [{"email": staff[who]["workEmail"]}]}
         api.calendar.patch(f"/calendars/{board}/events/{event['id']}", times | guests)
         changes = {"starts_at": start.isoformat(), "admin_ids": [admin(who)]}
+        if slip.makes_it_a_video_call and session is gap:
+            changes["kind"] = "video_call"
         recruitee.patch(f"/interview/events/{session['id']}", {"interview_event": changes})
     if slip.answers_in_slack:
         api.slack.send("#hiring-data", "Covered, and the calendar is up to date.", thread_ts=apology.ts)
