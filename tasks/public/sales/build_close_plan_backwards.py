@@ -43,18 +43,6 @@ CANCELLED = "For your planning: our board will not meet on {}, and the meeting w
 DAY = r"\d{4}-\d\d-\d\d"
 
 
-def working_days(last: date, count: int, lost: Collection[date] = ()) -> list[date]:
-    """The latest ones that end by a day, earliest first."""
-    days = (last - timedelta(days=back) for back in range(60))
-    return [day for day in days if day.weekday() < 5 and day not in lost][:count][::-1]
-
-
-def third_tuesdays_before(day: date) -> list[date]:
-    """Latest first."""
-    meetings = (day + relativedelta(months=-back, day=1, weekday=TU(3)) for back in range(4))
-    return [meeting for meeting in meetings if meeting < day]
-
-
 @scenario(size="deep", work="schedule", twists=["units", "ordering", "evidence"])
 def build_close_plan_backwards(
     company: Company, monday: Monday, zoom: Zoom, salesforce: Salesforce, calendar: GoogleCalendar, gmail: Gmail
@@ -63,7 +51,9 @@ def build_close_plan_backwards(
     titles = "Trainer", "Data Engineer", "Installer", "Security Analyst", "Pre-Sales Consultant"
     trainer, engineer, installer, analyst, consultant = map(company.hire, titles)
     buyer, technician = union.contact, company.person(union, "IT Manager")
-    live, limit = working_days(company.ago(-random.randint(200, 220)), 1)[0], random.randrange(150_000, 250_000, 10_000)
+    ahead = [company.ago(-n) for n in range(random.randint(200, 220) + 1)]
+    *unplanned, live = (day for day in ahead if day.weekday() < 5)
+    limit = random.randrange(150_000, 250_000, 10_000)
     account = salesforce.account(union, type="Prospect", owner=rep, on=200)
     salesforce.contact(buyer, account, title="Chief Operating Officer", on=200)
     deals = [
@@ -84,21 +74,25 @@ def build_close_plan_backwards(
     board = monday.board(f"Close plan: {union.name}", columns, owner=rep, description=METHOD.strip(), on=30)
     monday.subitem_board(board, {"Days": "numbers"})
 
+    def take(count: int) -> list[date]:
+        """The last weekdays that no later step has."""
+        return sorted(unplanned.pop() for _ in range(count))
+
     # Each step's lost days fall inside it, so that none can be overlooked without moving a date.
     days = {
         name: random.randint(5, 9) for name in ("Staff training", "Data migration", "Installation", "Security review")
     }
     ledger_days, test_days, spans = random.randint(2, 4), random.randint(2, 4), dict[str, list[date]]()
-    following, lost = live, {}
+    lost = {}
     for name, added in (("Staff training", 0), ("Data migration", ledger_days), ("Installation", 0)):
-        lost[name] = working_days(following - timedelta(days=1), random.randint(3, 5))[:-1]
-        spans[name] = working_days(following - timedelta(days=1), days[name] + added, lost[name])
-        following = spans[name][0]
-    signing, *unreachable = working_days(following - timedelta(days=1), random.randint(3, 5))
-    cancelled, meeting, *_ = third_tuesdays_before(signing)
+        pause = random.randint(2, 4)
+        spans[name] = take(days[name] + added + pause)
+        lost[name] = spans[name][-1 - pause : -1]
+    signing, *unreachable = take(random.randint(3, 5))
+    *_, meeting, cancelled = (day for day in unplanned if day.weekday() == 1 and 15 <= day.day <= 21)
     papers = meeting - timedelta(days=18)
     spans |= {"Signing": [signing], "Board approval": [meeting], "Board papers due": [papers]}
-    spans["Security review"] = working_days(papers - timedelta(days=1), days["Security review"] + test_days)
+    spans["Security review"] = [day for day in unplanned if day < papers][-days["Security review"] - test_days :]
 
     owners = {
         "Staff training": trainer,
@@ -151,6 +145,18 @@ def build_close_plan_backwards(
             "close_dates": [updated(deal, close_date=signing) for deal in deals],
         },
     )
+
+
+def working_days(last: date, count: int, lost: Collection[date] = ()) -> list[date]:
+    """The latest ones that end by a day, earliest first."""
+    days = (last - timedelta(days=back) for back in range(60))
+    return [day for day in days if day.weekday() < 5 and day not in lost][:count][::-1]
+
+
+def third_tuesdays_before(day: date) -> list[date]:
+    """Latest first."""
+    meetings = (day + relativedelta(months=-back, day=1, weekday=TU(3)) for back in range(4))
+    return [meeting for meeting in meetings if meeting < day]
 
 
 @build_close_plan_backwards.solution(
