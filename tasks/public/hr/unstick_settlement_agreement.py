@@ -119,7 +119,7 @@ def unstick_settlement_agreement(
         rules=[rules],
         objectives={
             "voided": deleted(stuck),
-            "new_agreement": created(Envelope, template_id=template, status="sent", **signers, tabs=tabs),
+            "new_agreement": created(Envelope, template_id=template, status="sent", **signers, copied=[], tabs=tabs),
             "cause": told(head, moved.name, without=unconcerned),
         },
         guardrails={
