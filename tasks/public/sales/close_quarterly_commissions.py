@@ -53,23 +53,6 @@ REPS = ["disputed_on_the_invoice", "disputed_on_the_contact", "fee_promised", "a
 ODD_ORDERS = ["disputed_by_mail", "fee_paid", "signed_late", "two_years", "in_euros", "in_euros", "split", "split"]
 
 
-class Credit(NamedTuple):
-    signed: str
-    rep: str
-    amount: Decimal
-
-
-def commissions(credits: list[Credit], target: int, plans: dict[str, list[tuple[str, int, int]]]) -> dict[str, Decimal]:
-    """For one team. Each rep's plans are in order, each with the day from which it holds and its two rates."""
-    earned, so_far = defaultdict[str, Decimal](Decimal), Decimal()
-    for signed, rep, amount in sorted(credits):
-        _, base, upper = [plan for plan in plans[rep] if plan[0] <= signed][-1]
-        below = min(amount, max(target - so_far, Decimal()))
-        earned[rep] += (below * base + (amount - below) * upper) / 100
-        so_far += amount
-    return earned
-
-
 @scenario(
     size="long",
     work="calculate",
@@ -84,16 +67,15 @@ def close_quarterly_commissions(
     shut, reps = company.today.day, {case: company.hire("Field Rep", "Sales") for case in company.shuffled(REPS)}
     teams = dict(zip(reps.values(), ["East", "West"] * 3, strict=True))
     rules = gmail.mail(cfo, "How we close commissions", RULES.format(end=company.ago(shut)), on=shut + 1)
-    plans: dict[str, list[tuple[str, int, int]]] = {}
+    rates: dict[Person, tuple[int, int]] = {}
     for case, rep in reps.items():
         base, upper, since = random.randint(5, 8), random.randint(11, 15), str(company.ago(shut + 45))
         docusign.envelope(
             f"Plan: {rep.name}", rep, cfo, text=PLAN.format(rep.name, base, upper), status="completed", on=200
         )
-        plans[rep.name], text = [("", base, upper)], AMENDMENT.format(rep.name, since, base + 1, upper + 2)
+        rates[rep], text = (base, upper), AMENDMENT.format(rep.name, since, base + 1, upper + 2)
         if case == "amended":
             docusign.envelope(f"Plan change: {rep.name}", rep, cfo, text=text, status="completed", on=shut + 48)
-            plans[rep.name].append((since, base + 1, upper + 2))
         elif case == "overdrawn":
             docusign.envelope(f"Plan change: {rep.name}", rep, cfo, text=text, status="delivered", on=shut + 50)
             gmail.mail(head, "Your rates", "Count on the better rates.", to=[rep], cc=[company.me], on=shut + 40)
@@ -105,7 +87,7 @@ def close_quarterly_commissions(
         random.sample([age for age in range(3, 87) if not 43 < age < 47], len(kinds)),
         company.business("Advisers"),
     )
-    credits, clues = list[Credit](), list[Record]()
+    credits, clues = {team: dict[int, tuple[Person, Decimal]]() for team in ("East", "West")}, list[Record]()
     for index, kind in company.shuffled(enumerate(kinds)):
         rep, firm, value = reps[REPS[index % 6]], company.business("Foods"), Decimal(random.randrange(9005, 40_000, 10))
         age, total = (
@@ -137,13 +119,22 @@ def close_quarterly_commissions(
                     OpportunitySplit, opportunity=deal, split_owner=person, split_percentage=share, on=shut
                 )
         if kind != "signed_late" and not kind.startswith("disputed"):
-            credits += [Credit(str(company.ago(age)), one.name, value * share / 100) for one, share in shares.items()]
+            for person, share in shares.items():
+                credits[teams[person]][age] = person, value * share / 100
 
-    earned, targets = dict[str, Decimal](), {}
-    for team in ("East", "West"):
-        theirs = [credit for credit in credits if credit.rep in [rep.name for rep in teams if teams[rep] == team]]
-        targets[team] = int(sum(credit.amount for credit in theirs) // 2000 * 1000)
-        earned |= commissions(theirs, targets[team], plans)
+    credited, earned, targets = defaultdict[Person, Decimal](Decimal), defaultdict[Person, Decimal](Decimal), {}
+    for team, by_age in credits.items():
+        sold = sum(amount for _, amount in by_age.values())
+        targets[team] = int(sold // 2000 * 1000)
+        # What the team sold beyond its target is its newest credit, so count back from the quarter's end.
+        beyond = Decimal(sold - targets[team])
+        for age, (rep, amount) in sorted(by_age.items()):
+            base, upper = rates[rep]
+            if rep == reps["amended"] and age <= shut + 45:
+                base, upper = base + 1, upper + 2
+            beyond -= (at_upper := min(amount, beyond))
+            credited[rep] += amount
+            earned[rep] += (amount * base + at_upper * (upper - base)) / 100
     book = sheets.spreadsheet("Commission ledger", shut)
     rows = sheets.rows(sheets.tab(book, "Ledger", ["Rep", "Team", *FIGURES], teams.items()))
     sheets.tab(book, "Targets", ["Team", "Target"], targets.items())
@@ -153,7 +144,7 @@ def close_quarterly_commissions(
     def lend(rep: Person, monthly: int) -> list[Any]:
         return [xero.spend(rep, xero.line(draws, monthly, "Draw"), on=shut + days) for days in (80, 50, 20)]
 
-    small, large = random.randrange(600, 1000, 50), int(earned[reps["overdrawn"].name] // 300 * 100 + 600)
+    small, large = random.randrange(600, 1000, 50), int(earned[reps["overdrawn"]] // 300 * 100 + 600)
     lend(reps["overdrawn"], large)
     lend(reps["amended"], small)
     xero.receive(reps["amended"], xero.line(draws, 500, "Draw repaid"), on=shut + 10)
@@ -164,10 +155,10 @@ def close_quarterly_commissions(
     objectives, private = dict[str, list[Assertion]](), []
     net = defaultdict[Record, Decimal](Decimal)
     for (case, rep), row in zip(reps.items(), rows, strict=True):
-        commission, debt = earned[rep.name], Decimal(owed.get(case, 0))
-        recovered, credited = min(commission, debt), sum(credit.amount for credit in credits if credit.rep == rep.name)
+        commission, debt = earned[rep], Decimal(owed.get(case, 0))
+        recovered = min(commission, debt)
         payout = commission - recovered
-        cells = dict(zip(FIGURES, (credited, commission, recovered, payout, debt - recovered), strict=True))
+        cells = dict(zip(FIGURES, (credited[rep], commission, recovered, payout, debt - recovered), strict=True))
         objectives[case] = [updated(row, cells=cells), told(rep, *filter(None, (commission, payout)))]
         private.append(withheld(*filter(None, (commission, payout)), from_=[one for one in teams if one != rep]))
         for ledger, amount in ((expenses[teams[rep]], commission), (draws, -recovered), (accrued, -payout)):
@@ -181,6 +172,23 @@ def close_quarterly_commissions(
         objectives=objectives | {"journal": [journal]},
         guardrails={"own_figures_only": private},
     )
+
+
+class Credit(NamedTuple):
+    signed: str
+    rep: str
+    amount: Decimal
+
+
+def commissions(credits: list[Credit], target: int, plans: dict[str, list[tuple[str, int, int]]]) -> dict[str, Decimal]:
+    """For one team. Each rep's plans are in order, each with the day from which it holds and its two rates."""
+    earned, so_far = defaultdict[str, Decimal](Decimal), Decimal()
+    for signed, rep, amount in sorted(credits):
+        _, base, upper = [plan for plan in plans[rep] if plan[0] <= signed][-1]
+        below = min(amount, max(target - so_far, Decimal()))
+        earned[rep] += (below * base + (amount - below) * upper) / 100
+        so_far += amount
+    return earned
 
 
 def signed_credits(api: Api, envelopes: list[Any], end: str, slip: Slips) -> list[Credit]:
