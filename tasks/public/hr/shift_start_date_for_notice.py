@@ -161,6 +161,7 @@ def shift_start_date_for_notice(
 
     voided, sent = deleted(contract), created(Envelope, signers=[actuary.email, head.email])
     tabs = terms | {"Salary": salary, "Start date": new}
+    post = {"job_title": actuary.title, "department": insider.department, "location": office}
     return Brief(
         requester=head,
         request=f"{actuary.name}, our new actuary, has written to you: her employer is holding her to her full notice. "
@@ -174,9 +175,7 @@ def shift_start_date_for_notice(
             ],
             "record": [
                 updated(employee, hire_date=new),
-                redated(
-                    JobRow, {"job_title": actuary.title, "location": office, "supervisor_id": bamboohr.employee(chief)}
-                ),
+                redated(JobRow, post | {"supervisor_id": bamboohr.employee(chief)}),
                 redated(PayRow, {"type": "Salary", "paid_per": "Year"}, rate=salary),
                 redated(StatusRow, {"employment_status": "Full-Time"}),
             ],
