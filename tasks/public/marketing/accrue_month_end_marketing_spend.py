@@ -5,6 +5,7 @@ from collections import defaultdict
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from itertools import product
+from typing import Any
 
 from automationbench.authoring import (
     Api,
@@ -17,6 +18,7 @@ from automationbench.authoring import (
     find,
     mentions,
     never,
+    one_of,
     scenario,
     updated,
 )
@@ -94,6 +96,7 @@ def accrue_month_end_marketing_spend(
     options = {region: xero.tracking("Region", region) for region in REGIONS}
     actual: dict[tuple[str, str], Decimal] = defaultdict(Decimal)
     objectives, guardrails, clues = defaultdict[str, list[Assertion]](list), dict[str, Assertion](), list[Record]()
+    owed: dict[str, tuple[str, list[Any]]] = {}
 
     def day(number: int) -> date:
         """Of the month that is being closed. It may run over into the months either side."""
@@ -107,9 +110,9 @@ def accrue_month_end_marketing_spend(
             options[region]: {accounts[expense]: amount, accounts[against]: -amount}
             for region, amount in amounts.items()
         }
-        objectives[case].append(
-            created(ManualJournal, narration=mentions(supplier), date=end, status="POSTED", net_by_option=net)
-        )
+        # A cost can be moved between regions without its liability.
+        moved = {options[region]: {accounts[expense]: amount} for region, amount in amounts.items()}
+        owed[supplier] = case, [net] if sum(amounts.values()) else [net, moved]
 
     searched, social = {}, {}
     for region, (country, currency) in REGIONS.items():
@@ -236,6 +239,13 @@ def accrue_month_end_marketing_spend(
         else:
             owe(case, organiser.name, "Events", PREPAID, {region: deposit if held <= end else -deposit})
 
+    for supplier, (case, nets) in owed.items():
+        # Google is no rival, since a narration may cite Google Calendar or Google Sheets.
+        narration = mentions(supplier, without=[other for other in owed if other not in (supplier, "Google")])
+        objectives[case].append(
+            created(ManualJournal, narration=narration, date=end, status="POSTED", net_by_option=one_of(*nets))
+        )
+
     book = sheets.spreadsheet("Marketing budget", 120, owner=head)
     tab = sheets.tab(book, f"{end:%B %Y}", ["Account", "Region", "Budget", "Actual", "Remaining"])
     sheets.tab(book, "Rates", ["Currency", "USD per unit"], list(rates.items()))
@@ -327,7 +337,7 @@ def fees_earned(api: Api, end: date, rates: dict[str, Decimal], slip: Slips) -> 
         "overlooks_the_journals": "accrued",
         "takes_the_date_on_the_bill": "postponed",
     },
-    variants=["names_the_month"],
+    variants=["names_the_month", "moves_only_the_expense"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     xero, end, book = api.xero, api.today.replace(day=1) - timedelta(days=1), api.drive.named("Marketing budget")
@@ -366,7 +376,9 @@ def solve(api: Api, request: str, slip: Slips) -> None:
                 journals[supplier].append({"AccountCode": account, "LineAmount": value, "Tracking": tracking})
     for supplier, lines in journals.items():
         narration = f"{supplier}: {end:%B} close" if slip.names_the_month else supplier
-        xero.create("ManualJournals", {"Narration": narration, "Date": end, "Status": "POSTED", "JournalLines": lines})
+        is_a_move = slip.moves_only_the_expense and not sum(line["LineAmount"] for line in lines[::2])
+        posted = lines[::2] if is_a_move else lines
+        xero.create("ManualJournals", {"Narration": narration, "Date": end, "Status": "POSTED", "JournalLines": posted})
     for row in api.sheets.rows(book, f"{end:%B %Y}"):
         spent = actual[codes[row["Account"]], row["Region"]]
         api.sheets.update(book, f"{end:%B %Y}", row, {"Actual": spent, "Remaining": Decimal(row["Budget"]) - spent})
