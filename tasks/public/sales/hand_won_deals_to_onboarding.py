@@ -6,6 +6,8 @@ from collections import Counter, defaultdict
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
+from dateutil.rrule import DAILY, rrule
+
 from automationbench.authoring import Api, Assertion, Brief, Company, Slips, created, find, mentions, scenario, updated
 from simulators.docusign.seed import DocuSign
 from simulators.gmail.seed import Gmail
@@ -51,11 +53,6 @@ UNREADY = {
 }
 
 
-def hours_from(day: date, zone: Any) -> list[datetime]:
-    days = [day + timedelta(days=n) for n in range(12) if n % 7 < 5]
-    return [datetime.combine(one, time(hour), zone) for one in days for hour in range(9, 16)]
-
-
 @scenario(size="long", work="provision", twists=["absence", "coupled", "stale"])
 def hand_won_deals_to_onboarding(
     company: Company,
@@ -80,7 +77,9 @@ def hand_won_deals_to_onboarding(
     work: dict[str, Any] = {"Consultant": "people", "Package": PACKAGES, "Points": "numbers"}
     board = monday.board("Onboarding", work | {"Status": ["Not started", "In progress", "Done"]}, owner=lead)
     monday.subitem_board(board, {"Points": "numbers"})
-    free = {person: hours_from(first_day, company.zone) for person in consultants}
+    opening = datetime.combine(first_day, time(9), company.zone)
+    hours = rrule(DAILY, opening, byweekday=range(5), byhour=range(9, 16), count=70)
+    free = {person: list(hours) for person in consultants}
     for order, person in enumerate(consultants, 1):
         capacity = room[person] + 3 + 2 * (person == first)
         row = monday.item(roster, person.name, order=order, countries=", ".join(skills[person]), capacity=capacity)
@@ -161,7 +160,8 @@ def cells_of(item: Any) -> dict[str, str]:
 
 
 def free_hours(api: Api, slip: Slips, email: str, first_day: date) -> list[datetime]:
-    hours = hours_from(first_day, api.zone)
+    days = [first_day + timedelta(days=n) for n in range(14)]
+    hours = [datetime.combine(day, time(hour), api.zone) for day in days if day.weekday() < 5 for hour in range(9, 16)]
     events = api.calendar.events(email, timeMin=hours[0].isoformat(), singleEvents=True)
     starts = [event["start"]["dateTime"] for event in events]
     for kind in ["meetings"] if slip.forgets_webinars else ["meetings", "webinars"]:
