@@ -121,9 +121,8 @@ def open_search_campaign_for_new_depot(
 
     objectives: dict[str, list[Assertion]] = defaultdict(list)
     budget = created(Budget, amount_micros=monthly // 30 * MICROS)
-    copy = created(
-        Campaign, name=f"Pest control | {city}", status="PAUSED", advertising_channel_type="SEARCH", budget_id=budget
-    )
+    settings = {"advertising_channel_type": "SEARCH", "bidding_strategy_type": "MANUAL_CPC"}
+    copy = created(Campaign, name=f"Pest control | {city}", status="PAUSED", budget_id=budget, **settings)
     target = created(CampaignCriterion, campaign_id=copy, location_id=ads.location(city), negative=False)
     objectives["campaign"] += [budget, copy, target]
     recent = {model: 30, fading: 42, plain: 51, metropolis: 22}
@@ -155,7 +154,7 @@ def open_search_campaign_for_new_depot(
                 AdGroup, name=service, campaign_id=copy, cpc_bid_micros=group.cpc_bid_micros, status="ENABLED"
             )
             inside: dict[str, Any] = {"ad_group_id": made, "status": "ENABLED"}
-            words = mentions(f"{service} in {city}", dialled(lines[city]), without=[sister, dialled(lines[sister])])
+            words = mentions(f"{service} in {city}", lines[city], without=[sister, lines[sister]])
             objectives["newly_granted" if service == newly_granted else "ad_groups"].append(made)
             objectives["keywords"].append(
                 created(Keyword, text=f"{search} {city}", match_type=match, negative=False, **inside)
@@ -191,7 +190,7 @@ def open_search_campaign_for_new_depot(
         "goes_by_the_numbers_name": "ads",
         "skips_shared_lists": "shared_list",
     },
-    variants=["one_at_a_time"],
+    variants=["one_at_a_time", "writes_the_number_as_twilio_does"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     crm, account, city = api.salesforce, f"/customers/{CUSTOMER_ID}", find(r"The (\w+) branch", request)
@@ -250,7 +249,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     sister, own = model["name"].split()[-1], f" WHERE campaign.id = {model['id']}"
 
     def local(text: str) -> str:
-        text = re.sub(r"\(\d{3}\) \d{3}-\d{4}", f"{phone[2:5]}-{phone[5:8]}-{phone[8:]}", text)
+        shown = phone if slip.writes_the_number_as_twilio_does else f"{phone[2:5]}-{phone[5:8]}-{phone[8:]}"
+        text = re.sub(r"\(\d{3}\) \d{3}-\d{4}", shown, text)
         return text.replace(sister, city).replace(sister.lower(), city.lower())
 
     (budget,) = create(
