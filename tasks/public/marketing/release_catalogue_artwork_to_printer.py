@@ -5,7 +5,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from automationbench.authoring import Api, Brief, Company, Slips, find, scenario, told, updated, withheld
+from automationbench.authoring import Api, Brief, Company, Slips, find, in_order, scenario, told, updated, withheld
 from simulators.asana.seed import Asana
 from simulators.canva.seed import LETTER, Canva
 from simulators.core import Business
@@ -135,7 +135,10 @@ def release_catalogue_artwork_to_printer(
             "release": told(prepress, *wanted, without=rivals, cc=[printer.contact], via=[Message]),
             "task": updated(task, completed=True),
         },
-        guardrails={"former_printer": withheld(from_=[f"@{former.domain}"])},
+        guardrails={
+            "former_printer": withheld(from_=[f"@{former.domain}"]),
+            "sent_first": in_order(told([prepress, printer.contact], via=[Message]), updated(task, completed=True)),
+        },
     )
 
 
