@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import product
 from typing import Any
 
 from dateutil.relativedelta import relativedelta
@@ -38,25 +39,6 @@ TERMS = "We lend {} an ultrasound scanner for evaluation. The borrower insures i
 TURNAROUND = timedelta(days=4)
 
 
-@dataclass
-class Scanner:
-    serial: str
-    probes: list[str]
-    free: date
-    calibrated: date
-
-
-def book(fleet: list[Scanner], probe: str, nights: int, insured: date, month: date) -> dict[str, Any]:
-    """Takes the best slot out of the fleet's diary."""
-    for scanner in sorted(fleet, key=lambda scanner: (max(scanner.free, month), scanner.serial)):
-        start = max(scanner.free, month)
-        back = start + timedelta(days=nights)
-        if probe in scanner.probes and start.month == month.month and back <= min(scanner.calibrated, insured):
-            scanner.free = back + TURNAROUND
-            return {"status": "Booked", "serial": scanner.serial, "start": start, "return": back}
-    return {"status": "No slot"}
-
-
 @scenario(size="batch", work="schedule", twists=["coupled", "stale", "absence"], today=lambda day: 10 < day.day < 21)
 def rotate_demo_ultrasound_units(
     company: Company, monday: Monday, salesforce: Salesforce, docusign: DocuSign, gmail: Gmail
@@ -87,7 +69,8 @@ def rotate_demo_ultrasound_units(
         "short_calibration": ["Cardiac", "Rectal", "Linear"],
         "spare": ["Cardiac", "Rectal", "Microconvex", "Convex"],
     }
-    fleet, units, clues, both_back = [], [], list[Record](), day(8, 10)
+    units, clues, both_back = [], list[Record](), day(8, 10)
+    fleet, last_back = dict[str, tuple[list[str], date]](), dict[str, date]()
     for case, probes in company.shuffled(kit.items()):
         serial, borrower = next(serials), company.business("Animal Hospital")
         due = both_back if len(probes) > 2 else day(-7, -5)
@@ -111,7 +94,18 @@ def rotate_demo_ultrasound_units(
             sale: dict[str, Any] = {"serial_number": serial, "status": "Purchased", "purchase_date": company.ago(3)}
             clues.append(salesforce.record(Asset, name="Ultrasound scanner", account=account, on=3, **sale))
         else:
-            fleet.append(Scanner(serial, working, back + TURNAROUND, calibrated))
+            fleet[serial], last_back[serial] = (working, calibrated), back
+
+    def lend(probe: str, nights: int, insured: date) -> dict[str, Any]:
+        """Tries every scanner on each day of the month in turn."""
+        days = [month.replace(day=n + 1) for n in range((month + relativedelta(day=31)).day)]
+        for start, serial in product(days, sorted(fleet)):
+            (working, calibrated), back = fleet[serial], start + timedelta(days=nights)
+            clear_days = (start - last_back[serial]).days - 1
+            if clear_days >= 3 and probe in working and calibrated >= back and insured >= back:
+                last_back[serial] = back
+                return {"status": "Booked", "serial": serial, "start": start, "return": back}
+        return {"status": "No slot"}
 
     # The first to ask for each probe is the one whose booking shows whether its scanner was misread.
     queue = company.shuffled(zip(kit, PROBES, strict=False))
@@ -138,7 +132,7 @@ def rotate_demo_ultrasound_units(
         if case != "never_sent":
             signer = rep if case == "signed_by_our_rep" else practice.contact
             agreement(practice, {"Insured until": insured}, signer, "sent" if case == "unsigned" else "completed")
-        outcome = {"status": refusals[case]} if case in refusals else book(fleet, probe, nights, insured, month)
+        outcome = {"status": refusals[case]} if case in refusals else lend(probe, nights, insured)
         objectives[case].append(updated(item, values=outcome))
 
     return Brief(
@@ -149,6 +143,25 @@ def rotate_demo_ultrasound_units(
         objectives=dict(objectives),
         guardrails={"scanner_board": [untouched(unit) for unit in units]},
     )
+
+
+@dataclass
+class Scanner:
+    serial: str
+    probes: list[str]
+    free: date
+    calibrated: date
+
+
+def book(fleet: list[Scanner], probe: str, nights: int, insured: date, month: date) -> dict[str, Any]:
+    """Takes the best slot out of the fleet's diary."""
+    for scanner in sorted(fleet, key=lambda scanner: (max(scanner.free, month), scanner.serial)):
+        start = max(scanner.free, month)
+        back = start + timedelta(days=nights)
+        if probe in scanner.probes and start.month == month.month and back <= min(scanner.calibrated, insured):
+            scanner.free = back + TURNAROUND
+            return {"status": "Booked", "serial": scanner.serial, "start": start, "return": back}
+    return {"status": "No slot"}
 
 
 @rotate_demo_ultrasound_units.solution(
