@@ -56,10 +56,11 @@ CASES = {
 # Days before a Wednesday. The director was on leave from 16 to 5, and the deputy changed on 9.
 ASKED_ON = {"deputy_signed": 7, "deputy_shares_the_credit": 6, "not_yet_the_deputy": 14, "leave_was_cancelled": 1}
 ASKED_ON |= {"not_yet_the_manager": 13}
-
-
-def discount(paid: Decimal, listed: Decimal) -> int:
-    return int((100 * (listed - paid) / listed).quantize(Decimal(1), ROUND_HALF_UP))
+# What a discount on the lines comes to when 12 months' worth in 14, or 14 in 16, is charged for.
+WITH_A_GIFT = {
+    "free_onboarding": {11: 24, 12: 25, 13: 25, 14: 26, 15: 27},
+    "free_months": {11: 22, 12: 23, 13: 24, 14: 25, 15: 26},
+}
 
 
 @scenario(
@@ -122,10 +123,7 @@ def work_discount_approval_queue(
             slack.edit(asked, text, on=day - 1 if case == "edited_after_approval" else None)
         for role in signers.split():
             slack.reply(asked, roles[role], "Approved.", on=day - 1 if case == "edited_before_approval" else None)
-        paid = Decimal(12 if case == "free_onboarding" else 14) * (100 - cut) / 100
-        outcome: dict[str, Any] = {
-            "Effective_Discount__c": discount(paid, Decimal(16 if case == "free_months" else 14))
-        }
+        outcome: dict[str, Any] = {"Effective_Discount__c": WITH_A_GIFT[case][cut] if case in WITH_A_GIFT else cut}
         outcome |= {"Next_Approver__c": salesforce.user(roles[lacking])} if lacking else {}
         objectives[case].append(updated(deal, Approval_Status__c="Pending" if lacking else "Approved", **outcome))
 
@@ -136,6 +134,10 @@ def work_discount_approval_queue(
         clues=clues,
         objectives=dict(objectives),
     )
+
+
+def discount(paid: Decimal, listed: Decimal) -> int:
+    return int((100 * (listed - paid) / listed).quantize(Decimal(1), ROUND_HALF_UP))
 
 
 @work_discount_approval_queue.solution(
