@@ -13,6 +13,7 @@ from automationbench.authoring import (
     created,
     find,
     in_order,
+    never,
     scenario,
     told,
     untouched,
@@ -40,9 +41,9 @@ Completion is on {completion}. Only a variation that all three have signed chang
 they booked last. A customer who has objected to the transfer in any way, and has not taken that back, or to whom the
 emailed notice was not delivered, passes instead to head office, in the person of {manager}.
 
-2. The new holder owns the HubSpot contact, and any job booked after Completion. Earlier jobs stay with the Seller. In
-Mailchimp the tag Harbor gives way to Northside, Southside or Head office. Each buyer is sent the names of their new
-customers, and learns nothing of those who pass to head office.
+2. The new holder owns the HubSpot contact, and any job whose booking was made after Completion. Jobs booked earlier
+stay with the Seller. In Mailchimp the tag Harbor gives way to Northside, Southside or Head office. Each buyer is sent
+the names of their new customers, and learns nothing of those who pass to head office.
 
 3. Everyone on the Harbor quote form who is not yet in HubSpot is added, with name and email, for the buyer of their ZIP
 code. They are not yet customers. Only then is the form archived. Two forms with the same questions replace it, named
@@ -202,6 +203,7 @@ def hand_over_sold_franchise_territory(
         objectives=dict(objectives),
         guardrails={
             **guardrails,
+            "not_yet_customers": never(created(Contact, lifecyclestage="customer")),
             "kept_from_buyers": withheld(*(who[case] for case in stay_behind), from_=[north, south]),
         },
     )
