@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -43,18 +44,17 @@ CASES = [
     *("written_off_in_jira", "write_off_taken_back", "written_off_by_a_manager", "two_blocks", "sisters", "sisters"),
 ]
 FREE = ["our_change", "written_off_by_mail", "written_off_in_jira"]
-Work = tuple[datetime, str, str, int]
-"""When it began by the client's clock, the client, the ticket and the minutes."""
+EVENING, NEXT_DAY, AFTER_ESCALATION = 11, 25, 50  # In hours from 9:00.
 
 
-def charged(work: list[Work]) -> list[tuple[datetime, str, Decimal]]:
-    """Each rounded total, with its start and its client, in order."""
-    minutes, starts = Counter[Any](), dict[Any, datetime]()
-    for start, client, ticket, spent in sorted(work):
-        key = client, ticket, start.date(), 1 if start.weekday() < 5 and 8 <= start.hour < 18 else Decimal("1.5")
-        minutes[key] += spent
-        starts.setdefault(key, start)
-    return [(start, key[0], Decimal(math.ceil(minutes[key] / 15)) / 4 * key[3]) for key, start in starts.items()]
+def sittings(morning: datetime, spent: dict[int, int]) -> Iterator[tuple[datetime, Decimal]]:
+    """A ticket's totals, each with its start. `spent` has the minutes worked so many hours after its first morning."""
+    first_day = [[0, 3, 6], [EVENING]] if morning.weekday() < 5 else [[0, 3, 6, EVENING]]
+    for together in (*first_day, [NEXT_DAY], [AFTER_ESCALATION]):
+        if worked := [hours for hours in together if hours in spent]:
+            start, quarters = morning + timedelta(hours=worked[0]), (sum(spent[hours] for hours in worked) + 14) // 15
+            is_out_of_hours = worked == [EVENING] or start.weekday() > 4
+            yield start, quarters * Decimal("0.375" if is_out_of_hours else "0.25")
 
 
 @scenario(
@@ -79,7 +79,7 @@ def bill_retainer_overage(
     project, parent = jira.project("ESC", "Escalations"), salesforce.account(company.business("Holdings"), on=700)
     jira.custom_field("Root cause", "Our change", "Client's equipment", "Supplier")
     objectives, clues = defaultdict[str, list[Assertion]](list), list[Any]()
-    work, clients = defaultdict[str, list[Work]](list), {}
+    work, clients = defaultdict[str, list[tuple[str, datetime, dict[int, int]]]](list), {}
 
     for offset, case in enumerate(company.shuffled(CASES)):
         business, rate = (
@@ -100,13 +100,15 @@ def bill_retainer_overage(
             morning = datetime.combine(end.replace(day=day), time(9, offset), zone)
             twist = "" if turn else case
             ticket = desk.ticket(business.contact, random.choice(JOBS), "Please help.", on=morning - timedelta(hours=1))
-            for hours in random.sample([0, 3, 6, 11, 25], 2):
+            spent: dict[int, int] = {}
+            work[case].append((business.name, morning, spent))
+            for hours in random.sample([0, 3, 6, EVENING, NEXT_DAY], 2):
                 start, minutes = morning + timedelta(hours=hours), random.randint(20, 110)
                 entry = desk.time_entry(ticket, engineer, minutes, on=start)
                 if twist in FREE:
                     objectives[case].append(updated(entry, billable=False))
                 else:
-                    work[case].append((start, business.name, ticket.id, minutes))
+                    spent[hours] = minutes
             if turn == 3:
                 desk.time_entry(ticket, engineer, 40, on=datetime.combine(company.today.replace(day=2), time(11), zone))
             notes = [(engineer, UPDATES[step % 5]) for step in range(random.choice([1, 1, 2, 2, 9]))]
@@ -120,7 +122,7 @@ def bill_retainer_overage(
                 notes.append((manager, WRITE_OFF.format(ticket.id)))
             for step, (author, text) in enumerate(notes):
                 desk.reply(ticket, author, text, private=True, on=morning + timedelta(minutes=30 * step))
-            later = morning + timedelta(days=2, hours=2)
+            later = morning + timedelta(hours=AFTER_ESCALATION)
             desk.change(ticket, status=RESOLVED, on=later)
             if twist == "written_off_by_mail":
                 clues.append(gmail.mail(director, business.name, WRITE_OFF.format(ticket.id), on=later))
@@ -134,12 +136,15 @@ def bill_retainer_overage(
                 clues.append(jira.comment(issue, director, WRITE_OFF.format(ticket.id), on=later))
             if case == "worked_after_escalation":
                 clues.append(jira.worklog(issue, analyst, minutes := random.randint(70, 150), "Rebuilt it.", on=later))
-                work[case].append((later, business.name, ticket.id, minutes))
+                spent[AFTER_ESCALATION] = minutes
             jira.move(issue, "Done", by=analyst, on=later + timedelta(hours=4))
 
     for case, done in work.items():
-        totals, overage = charged(done), defaultdict[str, Decimal](Decimal)
-        used, holder = sum(hours for *_, hours in totals), parent if case == "sisters" else clients[done[0][1]][2]
+        totals = sorted(
+            (start, client, hours) for client, morning, spent in done for start, hours in sittings(morning, spent)
+        )
+        overage = defaultdict[str, Decimal](Decimal)
+        used, holder = sum(hours for *_, hours in totals), parent if case == "sisters" else clients[done[0][0]][2]
         left = {
             company.ago(-random.randint(60, 300)): Decimal(int(used) + 9 if case == "two_blocks" else int(used) // 2)
         }
@@ -181,6 +186,20 @@ def bill_retainer_overage(
         rules=[rules],
         objectives=dict(objectives),
     )
+
+
+Work = tuple[datetime, str, str, int]
+"""When it began by the client's clock, the client, the ticket and the minutes."""
+
+
+def charged(work: list[Work]) -> list[tuple[datetime, str, Decimal]]:
+    """Each rounded total, with its start and its client, in order."""
+    minutes, starts = Counter[Any](), dict[Any, datetime]()
+    for start, client, ticket, spent in sorted(work):
+        key = client, ticket, start.date(), 1 if start.weekday() < 5 and 8 <= start.hour < 18 else Decimal("1.5")
+        minutes[key] += spent
+        starts.setdefault(key, start)
+    return [(start, key[0], Decimal(math.ceil(minutes[key] / 15)) / 4 * key[3]) for key, start in starts.items()]
 
 
 @bill_retainer_overage.solution(
