@@ -36,11 +36,6 @@ CITIES = {"CA": "Halifax", "DE": "Bremen", "AU": "Perth"}
 COUNTRIES = {"US standard": "US", "US express": "US", "Canada": "CA", "Europe": "DE", "Australia": "AU"}
 
 
-def weekdays_before(day: date) -> list[date]:
-    """The latest comes first."""
-    return [earlier for back in range(1, 40) if (earlier := day - timedelta(days=back)).weekday() < 5]
-
-
 @scenario(
     size="deep",
     work="publish",
@@ -54,10 +49,9 @@ def fix_holiday_cutoff_macros(
     random, manager, engraver = company.random, company.colleague("Operations Manager"), company.hire("Engraver")
     method = gmail.mail(manager, "Christmas last-order dates", METHOD, on=12)
     gmail.mail(company.colleague("Head of Marketing"), "Christmas dates for the macros", PROMISED, on=2)
-    days, usual, rival = (
-        weekdays_before(date(company.today.year, 12, 23)),
-        *map(company.business, ("Parcels", "Freight")),
-    )
+    december = [date(company.today.year, 12, n) for n in range(22, 0, -1)]
+    days = [day for day in december if day.weekday() < 5]
+    usual, rival = map(company.business, ("Parcels", "Freight"))
 
     def listed(dates: dict[str, date]) -> str:
         return NOTICE.format("\n".join(f"{region}: {day}" for region, day in dates.items()))
@@ -96,7 +90,9 @@ def fix_holiday_cutoff_macros(
     leave = [calendar.out_of_office(engraver, day) for day in away]
 
     def last_order(collection: date, needed: int, lost: list[date]) -> date:
-        return [day for day in weekdays_before(collection) if day not in lost][needed - 1] - timedelta(days=1)
+        """The latest day that leaves enough making days between the order and the collection."""
+        making = [day for day in days if day not in lost]
+        return max(order for order in december if sum(order < day < collection for day in making) >= needed)
 
     def refreshed(region: str, name: str = "", opening: str = "", **state: Any) -> tuple[Macro, Assertion]:
         new = last_order(collected[region], plain, [shut]), last_order(collected[region], engraved, [shut, *away])
@@ -128,6 +124,11 @@ def fix_holiday_cutoff_macros(
         | {"australia": updated(too_late, archived=True)},
         allowed=[updated(macro, actions=ANY) for macro, _ in macros.values()],
     )
+
+
+def weekdays_before(day: date) -> list[date]:
+    """The latest comes first."""
+    return [earlier for back in range(1, 40) if (earlier := day - timedelta(days=back)).weekday() < 5]
 
 
 @fix_holiday_cutoff_macros.solution(
