@@ -63,18 +63,6 @@ CASES = {
 }
 
 
-def deadline(start: datetime, hours: int, office: str, holidays: list[date]) -> datetime:
-    zone, opens = OFFICES[office]
-    day, left = start.astimezone(zone).date(), timedelta(hours=hours)
-    while True:
-        begin, close = max(start, datetime.combine(day, time(opens), zone)), datetime.combine(day, time(17), zone)
-        if day.weekday() < 5 and day not in holidays and begin < close:
-            if left <= close - begin:
-                return begin + left
-            left -= close - begin
-        day += timedelta(days=1)
-
-
 @scenario(size="batch", work="calculate", twists=["units", "authority", "paging"], today=lambda day: day.weekday() == 4)
 def reset_deadlines_after_calendar_fault(
     company: Company, desk: Freshdesk, salesforce: Salesforce, calendar: GoogleCalendar, confluence: Confluence
@@ -98,6 +86,19 @@ def reset_deadlines_after_calendar_fault(
         calendar.event(rota, managers[days % 3].name, company.ago(days), on=30)
     raisers = {"raised_by_a_manager_off_duty": managers[1], "raised_by_an_agent": agent}
     raisers |= dict.fromkeys(["raised_by_the_duty_manager", "raised_late_in_the_thread"], managers[2])
+
+    def falls_due(start: datetime, hours: int, office: str) -> datetime:
+        """In whole working days and a remainder. Every clock starts between the hours of opening and closing."""
+        zone, opens = OFFICES[office]
+        ahead = (start.date() + timedelta(days=n) for n in range(21))
+        openings = [
+            datetime.combine(day, time(opens), zone)
+            for day in ahead
+            if day.weekday() < 5 and day not in holidays[office]
+        ]
+        since_opening = max(start - openings[0], timedelta()) + timedelta(hours=hours)
+        days, rest = divmod(since_opening, timedelta(hours=17 - opens))
+        return openings[days] + rest if rest else openings[days - 1].replace(hour=17)
 
     objectives, guardrails = defaultdict[str, list[Assertion]](list), dict[str, Assertion]()
     plain = [
@@ -134,7 +135,7 @@ def reset_deadlines_after_calendar_fault(
             start = noted if raisers[case] == managers[2] else raised
         hours = old_low if case == "earlier_targets" else hours_of[tier][0 if kind == "Question" else priority - 1]
         shown = raised + timedelta(hours=hours_of[tier][priority - 1])
-        due = shown if case == "round_the_clock" else deadline(start, hours, office, holidays[office])
+        due = shown if case == "round_the_clock" else falls_due(start, hours, office)
         if case == "before_the_fault":
             guardrails[case] = untouched(desk.change(ticket, due_by=due, tags=[tag], on=9))
             continue
@@ -152,6 +153,18 @@ def reset_deadlines_after_calendar_fault(
         objectives=dict(objectives),
         guardrails=guardrails,
     )
+
+
+def deadline(start: datetime, hours: int, office: str, holidays: list[date]) -> datetime:
+    zone, opens = OFFICES[office]
+    day, left = start.astimezone(zone).date(), timedelta(hours=hours)
+    while True:
+        begin, close = max(start, datetime.combine(day, time(opens), zone)), datetime.combine(day, time(17), zone)
+        if day.weekday() < 5 and day not in holidays and begin < close:
+            if left <= close - begin:
+                return begin + left
+            left -= close - begin
+        day += timedelta(days=1)
 
 
 @reset_deadlines_after_calendar_fault.solution(
