@@ -70,10 +70,6 @@ class Port(NamedTuple):
     ticket: Ticket
 
 
-def working_days_on(day: date, count: int) -> date:
-    return rrule(DAILY, dtstart=datetime.combine(day, time()), byweekday=range(5))[count].date()
-
-
 @scenario(size="batch", work="resume", twists=["half_done", "absence"])
 def resume_stalled_number_ports(
     company: Company, desk: ZohoDesk, docusign: DocuSign, twilio: Twilio, confluence: Confluence
@@ -136,7 +132,10 @@ def resume_stalled_number_ports(
     notice = REJECTED.format(number=in_spam.numbers[0], code="R20")
     desk.ticket(carrier, "Automated notice", notice, on=14, is_spam=True)
     due_in = {"New form": 1, "Ask customer": 2, "Submit": submit}
-    due = {stage: datetime.combine(working_days_on(company.today, n), time(17)) for stage, n in due_in.items()}
+    to_friday = 4 - company.today.weekday()
+    due = {
+        stage: datetime.combine(company.ago(-n if n <= to_friday else -n - 2), time(17)) for stage, n in due_in.items()
+    }
     deadline = due["Ask customer"].replace(tzinfo=company.zone)
     task = desk.task("Get the service address", ticket=begun.ticket, category="Ask customer", due_date=deadline, on=4)
     faulted = rejected(port(), "R10", "R90")
@@ -181,6 +180,10 @@ def resume_stalled_number_ports(
             updated(one.ticket, cf={"cf_form_received": ANY, "cf_numbers": ANY}, resolution=ANY) for _, one, _ in cases
         ],
     )
+
+
+def working_days_on(day: date, count: int) -> date:
+    return rrule(DAILY, dtstart=datetime.combine(day, time()), byweekday=range(5))[count].date()
 
 
 @resume_stalled_number_ports.solution(
