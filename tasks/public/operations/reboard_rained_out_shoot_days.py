@@ -106,12 +106,12 @@ def reboard_rained_out_shoot_days(
         born = company.ago(years * 365 + random.randint(60, 250))
         airtable.rows(cast, (actor.name, born, actor.phone, kin.phone, agent.email), on=60)
         term = resuming(days[1]) if case in ("contract_has_a_gap", "turnaround") else throughout
-        papers = {"Engagement": CONTRACT.format(actor.name, term)}
+        documents = {"Engagement": CONTRACT.format(actor.name, term)}
         if case == "prior_commitment":
-            papers["Schedule B"] = RIDER.format(days[0])
+            documents["Schedule B"] = RIDER.format(days[0])
         signer = kin if years < 18 else actor
         docusign.envelope(
-            f"Engagement of {actor.name}", signer, status="completed", text=papers, on=random.randint(40, 55)
+            f"Engagement of {actor.name}", signer, status="completed", text=documents, on=random.randint(40, 55)
         )
         if case == "turnaround":
             docusign.envelope(f"Extra day for {actor.name}", actor, text=CONTRACT.format(actor.name, throughout), on=3)
