@@ -97,7 +97,7 @@ def size_last_time_chip_buy(
         made = salesforce.contract(account, starts, 12 * years, status=status, description="Service contract")
         return (made.end_date or starts) + timedelta(days=1)
 
-    machine_years, group = 0, salesforce.account(company.business("Holdings"), on=900)
+    years_covered, group = 0, salesforce.account(company.business("Holdings"), on=900)
     cover(group, 3)
     for case in company.shuffled(["plain", "extended", "draft_extension", "subsidiary", "ended", "scrapped", "dock"]):
         model = "Charging dock" if case == "dock" else random.choice(["Rover 200", "Rover 50"])
@@ -110,7 +110,7 @@ def size_last_time_chip_buy(
         if case in ("extended", "draft_extension"):
             status = "Activated" if case == "extended" else "Draft"
             salesforce.contract(account, follows, 24, status=status, description="Service contract extension")
-        machine_years += units * (years + 2 * (case == "extended")) * (case not in ("ended", "scrapped", "dock"))
+        years_covered += units * (years + 2 * (case == "extended")) * (case not in ("ended", "scrapped", "dock"))
 
     held, held_too, released, sound, renamed, boards, other = (next(lots) for _ in range(7))
     parts = dict.fromkeys([held, held_too, released, sound], chip) | {
@@ -143,7 +143,7 @@ def size_last_time_chip_buy(
     ]
     clues.append(gmail.mail(company.person(distributor), "Your order", CANCELLED.format(dead.number), on=18))
     supply = stock[released] + stock[sound] + stock[renamed] + 2 * stock[boards] + 2 * reel
-    spares = machine_years * rate
+    spares = years_covered * rate
     reels = ceil((builds + spares - supply) / reel)
     recorded = dict(zip(figures, (builds, spares, supply, reels), strict=True))
     bought = {"quantities": {item: reels * reel}, "total": reels * reel * price}
