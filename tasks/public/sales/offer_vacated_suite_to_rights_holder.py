@@ -109,11 +109,11 @@ def offer_vacated_suite_to_rights_holder(
             base = feet * (rates[case] - (due > 100)) // 4
             lines = xero.line(rent, base, "Base rent for the quarter"), xero.line(service, feet * 2)
             invoice = xero.invoice(tenant, *lines, on=due + 14, due=14)
-            is_late = case in ("pays_late", "entitled") and due in (310, 128)
+            looks_late = case in ("pays_late", "entitled") and due in (310, 128)
             if case == "deposit_drawn" and due == 219:
                 credit = xero.credit_note(tenant, xero.line(deposits, 9000, "Applied to rent"), on=due)
                 xero.allocate(credit, invoice, on=due)
-            xero.pay(invoice, on=due - (random.randint(18, 26) if is_late else random.randint(-4, 3)))
+            xero.pay(invoice, on=due - (random.randint(18, 26) if looks_late else random.randint(-4, 3)))
             if case == "entitled" and due == 128:
                 clues.append(xero.note(invoice, POSTED_LATE, on=95))
         if case == "has_sublet":
