@@ -2,12 +2,15 @@
 
 import ast
 from collections import Counter
+from typing import get_args
 
 import pytest
 
 import automationbench as ab
 from automationbench.authoring.proofs import prove_task
-from automationbench.library import Library
+from automationbench.authoring.proofs.trial import Trial
+from automationbench.authoring.scenario import Twist
+from automationbench.library import DOMAINS, Library
 from scripts import generate_catalogue, lock_digests
 
 LIBRARY = Library.at(None)
@@ -62,6 +65,15 @@ def test_no_record_is_stamped_as_made_at_the_tasks_own_moment():
     assert max(filter(None, stamps)) < world.now
 
 
+@pytest.mark.parametrize(("outsiders", "passes"), [([], True), (["reader@elsewhere.example"], False)])
+def test_a_campaigns_test_email_may_go_to_the_requester_and_to_no_outsider(outsiders, passes):
+    trial = Trial(LIBRARY.scenario("untangle_december_email_calendar"), 0, "standard")
+    mailchimp, to = trial.api["mailchimp"], [trial.brief.requester.email, *outsiders]
+    campaign = mailchimp.every("/campaigns", "campaigns", status="schedule")[0]
+    mailchimp.post(f"/campaigns/{campaign['id']}/actions/test", {"test_emails": to, "send_type": "html"})
+    assert trial.solved.grade().task_completed_correctly is passes
+
+
 def test_no_task_uses_a_date_format_that_windows_lacks():
     assert [
         id for id, file in LIBRARY.files.items() if b"%-d" in file.read_bytes() or b"%-I" in file.read_bytes()
@@ -78,7 +90,17 @@ def test_every_app_has_three_simple_tasks_that_write_to_it():
     assert min(written.values()) >= 3
 
 
-@pytest.mark.parametrize("domain", ["finance", "sales", "support", "operations"])
-def test_a_complete_domain_has_its_mix_of_sizes_and_five_declines(domain):
+def test_every_app_has_objectives_in_three_scenarios():
+    written = Counter()
+    for scenario in map(LIBRARY.scenario, ab.list_tasks()):
+        if any(written[app] < 3 for app in scenario.tags["apps"]):
+            written.update({change.app for change in Trial(scenario, 0, "standard").graded_changes})
+    assert len(written) == 47
+    assert min(written.values()) >= 3
+
+
+@pytest.mark.parametrize("domain", DOMAINS)
+def test_a_domain_has_its_mix_of_sizes_five_declines_and_no_twist_in_over_thirty_scenarios(domain):
     mix = generate_catalogue.mix(ab.list_tasks(domain))
     assert [mix[tag] for tag in ("deep", "batch", "long", "decline")] == [30, 55, 15, 5]
+    assert {twist: mix[twist] for twist in get_args(Twist) if mix[twist] > 30} == {}
