@@ -14,6 +14,7 @@ from automationbench.authoring import (
     Company,
     Slips,
     find,
+    mentions,
     scenario,
     told,
     untouched,
@@ -209,8 +210,11 @@ def apply_interview_adjustments(
         },
         allowed=[
             *(updated(event, description=ANY) for one in adjusted for _, event, _ in one.sessions),
+            *(updated(event, location=mentions("Garden Room")) for _, event, _ in on_wheels.sessions),
+            updated(weekly, location=mentions("Loft")),
+            updated(late, location=mentions("Gallery")),
             *(told(person) for one in adjusted for person in (one.person, one.interviewer)),
-            *(told(person) for person in (coordinator, first_free, second_free, *hosts[:2])),
+            *(told(person) for person in (coordinator, recruiter, first_free, second_free, *hosts[:2])),
         ],
     )
 
@@ -311,6 +315,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
                 fields["attendees"] = people(event) + [{"email": address} for address in added]
             if slip.gives_the_reason or slip.labels_the_events:
                 fields["description"] = said[0]["body"] if slip.gives_the_reason else "Adjusted as agreed."
+            if slip.labels_the_events and step_free in added:
+                fields["location"] = find(r"Only the (.+?) is step-free", guide)
             if is_moved or added:
                 change(event, **fields)
             if is_moved and event.get("location"):
