@@ -163,7 +163,7 @@ def rotate_engineering_apprentices(
         "unfit_for_the_dock",
         SIXTH,
         skips=DRY_DOCK,
-        health="Has had dizzy spells. Not to work in the Dry Dock this year.",
+        health="Has had dizzy spells. Not to work in the Dry Dock until further notice.",
     )
     mover("college_clash", DRY_DOCK, skips=FOURTH, college_day=teaching[FOURTH])
     changed = mover("college_day_changes", SIXTH, skips=FOURTH)
@@ -296,7 +296,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         records = list(hr.get(f"/training/record/employee/{person['id']}").values())
         papers = "" if slip.skips_health_checks else str(hr.files(person["id"]))
         closed = [job["location"] for job in history(row["Name"])] + re.findall(
-            r"Not to work in the (.+?) this", papers
+            r"Not to work in the (.+?) until", papers
         )
         closed += [] if slip.skips_credits else re.findall(r"Credited with the (.+?),", str(records))
         trained = max(one["completed"] for one in records if str(one["type"]) == str(course["id"]))
