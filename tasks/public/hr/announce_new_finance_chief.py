@@ -173,7 +173,7 @@ def announce_new_finance_chief(
             "not_close": [never(told(person, via=[Message])) for person in (departing, too_late, bystander)],
             "unnamed_employer": withheld(unnamed.name, only_to=[head, ceo, appointee, company.me]),
             "illness": withheld(illness, only_to=[head, ceo, company.me]),
-            "who_applied": withheld(rival.name, first_round.name, at_home.name, from_=[channel]),
+            "who_applied": withheld(rival.name, first_round.name, at_home.name, from_=[channel, away, *close[:4]]),
         },
         allowed=[told(person).many() for person in (away, ceo, outgoing, appointee)],
     )
