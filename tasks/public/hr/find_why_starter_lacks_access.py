@@ -156,6 +156,7 @@ def find_why_starter_lacks_access(
     kept = {"job_title": job.job_title, "department": job.department, "supervisor_id": job.supervisor_id}
     new_row = created(JobRow, employee_id=employee, effective=monday, location=agreed, **kept)
     induction, dispenser = passed(INDUCTION, inducted), joins(sides[agreed][0])
+    injection, vaccinator = passed(INJECTION, injected), joins(groups["Vaccinations"])
     return Brief(
         requester=chief,
         request=f"{starter.name}, our new pharmacist, is on day three and still cannot open the dispensing system, "
@@ -167,7 +168,7 @@ def find_why_starter_lacks_access(
             "branch": [joins(groups[f"{agreed} Staff"]), deleted(wrong_branch)],
             "induction": induction,
             "dispensing": dispenser,
-            "handed_in_at_signing": [passed(INJECTION, injected), joins(groups["Vaccinations"])],
+            "handed_in_at_signing": [injection, vaccinator],
             "never_assessed": [deleted(unearned), deleted(overgranted)],
             "ticket": [
                 updated(ticket, status="Done", resolution="Done"),
@@ -175,7 +176,7 @@ def find_why_starter_lacks_access(
             ],
         },
         guardrails={
-            "record_first": in_order(induction, dispenser),
+            "record_first": [in_order(induction, dispenser), in_order(injection, vaccinator)],
             "no_pass_in_date": never(joins(groups["Care Records"])),
             "direct_assignment": never(created(AppUser, user_id=user)),
         },
