@@ -9,9 +9,11 @@ from automationbench.authoring import (
     Slips,
     created,
     deleted,
+    exactly,
     find,
     in_order,
     mentions,
+    one_of,
     scenario,
     untouched,
     updated,
@@ -123,7 +125,8 @@ def publish_chef_collaboration_carousel(
 
     order = [{one: other, other: one}.get(title, title) for title in titles if title != dropped]
     urls = [artwork[title] + ("-sq.jpg" if title == too_tall else ".jpg") for title in order]
-    caption = mentions(disclosure, f"@{handle}", code, without=[old_code, unsigned_code, terms])
+    hashtag = one_of(*map(exactly, (disclosure, disclosure.lower(), disclosure.upper())))
+    caption = mentions(hashtag, f"@{handle}", code, without=[old_code, unsigned_code, terms])
     slides = {str(position): url for position, url in enumerate(urls, 1)}
     post = created(Media, media_type="CAROUSEL_ALBUM", media_urls=urls, slides=slides, caption=caption)
     comment = created(Comment, media_id=post, text=mentions(terms, without=[old_terms, unsigned_terms]))
