@@ -17,6 +17,7 @@ from automationbench.authoring import (
     dollars,
     find,
     never,
+    one_of,
     scenario,
     told,
     untouched,
@@ -126,7 +127,8 @@ def close_due_probations(
             created(StatusRow, employee_id=employee, effective=day, employment_status="Full-Time"),
             created(Envelope, signers=[one.person.email], **letter),
         ]
-        objectives[case] += [created(PayRow, employee_id=employee, effective=day, rate=one.rate + step)] * with_step
+        pay = {"rate": one.rate + step, "type": one_of("Hourly", None), "paid_per": one_of("Hour", None)}
+        objectives[case] += [created(PayRow, employee_id=employee, effective=day, **pay)] * with_step
         return one
 
     def move_end(case: str, one: Starter, days: int) -> date:
