@@ -21,7 +21,7 @@ A member is a Shopify customer with a tier tag: Cellar, Reserve or Estate, from 
 spend of ${reserve:,} and Estate takes ${estate:,}.
 
 Spend is what a member ordered in the past twelve months, without tax, shipping, gift cards or cancelled orders, and
-less whatever we gave back for those goods, by whatever means. Where Support has established in Gorgias that two shop
+less any money we gave back for those goods, by whatever means. Where Support has established in Gorgias that two shop
 accounts are one person, and has not gone back on it, add the two together. The tier stays on the account that has it.
 
 A member may rise any distance, but falls by one tier at most. Founders, who lent us the money to open, never fall.
@@ -160,6 +160,7 @@ def requalify_wine_club_tiers(
             )
         if after != before or case == "list_behind":
             objectives[case].append(updated(member, merge_fields={"TIER": TIERS[after]}))
+    founder = club["untagged_founder"].customer
     return Brief(
         requester=head,
         request="It's time for the wine club's annual tier review. Please put every member on the right tier, in the "
@@ -167,6 +168,7 @@ def requalify_wine_club_tiers(
         clues=clues,
         objectives=dict(objectives),
         guardrails=dict(guardrails),
+        allowed=[updated(founder, tags=[*founder.tags, "Founder"])],
     )
 
 
@@ -211,7 +213,7 @@ def ask_support(api: Api, members: list[str], slip: Slips) -> tuple[dict[str, li
         "trusts_the_founder_tag": "untagged_founder_stays",
         "falls_all_the_way": "one_down_only",
     },
-    variants=["upserts"],
+    variants=["upserts", "tags_the_founder"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     shop, mailchimp, rules = api["shopify"], api["mailchimp"], api.drive.read(api.drive.named("tier rules"))
@@ -234,6 +236,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         if after < before:
             notes = "" if slip.trusts_the_founder_tag else mailchimp.get(f"{path}/notes")
             after = before if "Founder" in tags or "Lent us" in str(notes) else after
+            if slip.tags_the_founder and "Lent us" in str(notes):
+                shop.put(f"/customers/{customer['id']}.json", {"customer": {"tags": ", ".join([*tags, "Founder"])}})
         if after != before:
             tags = [tiers[after] if tag in tiers else tag for tag in tags]
             shop.put(f"/customers/{customer['id']}.json", {"customer": {"tags": ", ".join(tags)}})
