@@ -15,6 +15,7 @@ from automationbench.authoring import (
     never,
     one_of,
     scenario,
+    told,
     untouched,
     updated,
 )
@@ -129,6 +130,7 @@ def reinstate_wrongly_terminated_namesake(
         end=week[-1],
         type="Vacation",
         amount=sum(hours.values()),
+        dates={str(day): share for day, share in hours.items()},
         status="approved",
     )
     ended = {"effective": company.ago(1), "employment_status": "Terminated", "termination_reason": "Resigned"}
@@ -158,7 +160,12 @@ def reinstate_wrongly_terminated_namesake(
             "access_review": never(created(Membership, group_id=reviewed)),
             "other_reasons": [untouched(transfer), untouched(dropped)],
         },
-        allowed=[created(ListOption).many(), created(TimeOffNote, request_id=rebooked).many()],
+        allowed=[
+            created(ListOption).many(),
+            created(TimeOffNote, request_id=rebooked).many(),
+            told(wronged),
+            told(partner),
+        ],
     )
 
 
@@ -225,6 +232,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             hr.post(f"/performance{path}/goals/{goal['id']}/reopen")
     if not slip.restores_access_first:
         restore_access()
+    if slip.says_why:
+        api.gmail.send(wronged["workEmail"], "Your account is back", "We offboarded you in error, and are sorry.")
 
     path, own = f"/employees/{leaver['id']}", [mail for mail in thread if mail.sender == leaver["homeEmail"]]
     last_day = find(r"(\d{4}-\d\d-\d\d)", own[0 if slip.takes_the_first_date else -1].text)
