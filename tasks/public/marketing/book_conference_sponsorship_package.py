@@ -16,6 +16,7 @@ from automationbench.authoring import (
     find,
     mentions,
     scenario,
+    told,
     updated,
 )
 from simulators.core import Business
@@ -150,10 +151,12 @@ def book_conference_sponsorship_package(
                 template_id=template,
                 status="sent",
                 signers=[treasurer.email, organiser.contact.email],
+                roles={"Sponsor": treasurer.email, "Organiser": organiser.contact.email},
                 tabs=tabs,
             ),
             "remaining": updated(row, cells={"Remaining": budget - used - cost(chosen)}),
         },
+        allowed=[told(organiser.contact), told(treasurer)],
     )
 
 
@@ -194,7 +197,7 @@ def spoken_for(api: Api, account: str, slip: Slips) -> Decimal:
         "takes_the_sold_out_package": "agreement",
         "sends_it_to_the_cfo": "agreement",
     },
-    variants=["itemises_the_order"],
+    variants=["itemises_the_order", "answers_the_organiser"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     books, book, rules = (
@@ -239,4 +242,6 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         {"roleName": "Organiser", "name": vendor["DisplayName"], "email": offer.sender},
     ]
     api.docusign.post("/envelopes", {"templateId": template["templateId"], "templateRoles": roles, "status": "sent"})
+    if slip.answers_the_organiser:
+        api.gmail.send(offer.sender, "Our package", f"We will take {package}.", replying_to=offer)
     api.sheets.update(book, str(api.today.year), row, {"Remaining": funds - price - fee})
