@@ -23,7 +23,7 @@ from automationbench.authoring import (
 from simulators.confluence.seed import Confluence
 from simulators.core import Person
 from simulators.families.linkedin import urn
-from simulators.jira.records import Issue
+from simulators.jira.records import Comment, Issue, Worklog
 from simulators.jira.seed import Jira
 from simulators.linkedin_ads.records import Status
 from simulators.linkedin_ads.seed import LinkedInAds
@@ -88,11 +88,13 @@ def consolidate_duplicate_demo_conversion_rules(
             conversions.event(rules[role], company.person(), on=day)
     ids, survivor = {role: rule.id for role, rule in rules.items()}, rules["survivor"]
     project = jira.project("TRK", "Tracking", lead=engineer)
+    allowed: list[Assertion] = []
 
     def ticket(summary: str, text: str, owner: Person, age: int = 0) -> Issue:
         age = age or random.randint(150, 210)
         issue = jira.issue(project, summary, text, by=head, assignee=owner, on=age)
         jira.worklog(issue, owner, random.choice([30, 60, 90]), "Built and tested.", on=age - 1)
+        allowed.extend(created(kind, issue_id=issue).many() for kind in (Comment, Worklog))
         return jira.move(issue, "Done", by=owner, on=age - 2)
 
     ticket("Measure the new site", TAG.format(ids["tag"], "/book/thanks"), engineer)
@@ -153,6 +155,7 @@ def consolidate_duplicate_demo_conversion_rules(
             "notices": [told(crm_owner, ids["workflow"]), told(zap_owner, ids["zap"])],
         },
         guardrails=dict(guardrails),
+        allowed=allowed,
         listing_is_harmless="Each owner looks only for their own feed's id, and who is told is graded.",
     )
 
@@ -167,7 +170,7 @@ def consolidate_duplicate_demo_conversion_rules(
         "goes_by_status": "past_its_end",
         "disables_first": "survivor_first",
     },
-    variants=["tells_by_slack"],
+    variants=["tells_by_slack", "records_it_on_the_tickets"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     ads, conversions, plan = api["linkedin_ads"], api["linkedin_conversions"], api.confluence.read("Tracking plan")
@@ -220,6 +223,9 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     for id in enabled:
         change(id, enabled=False)
         notice = f"LinkedIn rule {id} is now disabled, so please stop posting to it."
+        if slip.records_it_on_the_tickets:
+            key = next(one["key"] for one in tickets if id in one["fields"]["description"])
+            api.jira.post(f"/issue/{key}/comment", {"body": api.jira.document(notice)})
         if id in owners and slip.tells_by_slack:
             api.slack.send(owners[id], notice)
         elif id in owners:
