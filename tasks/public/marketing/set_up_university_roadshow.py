@@ -16,6 +16,7 @@ from automationbench.authoring import (
     deleted,
     either,
     find,
+    including,
     mentions,
     never,
     scenario,
@@ -178,7 +179,9 @@ def set_up_university_roadshow(
         event, post = created(Event, summary=label, day=final, **where), created(Post, **notice, page_id=page)
         types = ["FULL_NAME", "EMAIL", *["CUSTOM"] * asks_guardian]
         links = {"privacy_policy_url": f"{facebook.website}/privacy", "follow_up_action_url": facebook.website}
-        form = created(Form, name=label, page_id=page, locale=locale, question_types=types, status="ACTIVE", **links)
+        guardian = [lead_ads.question("Parent or guardian's email")] * asks_guardian
+        asks = {"question_types": types, "questions": including(*({"label": one.label} for one in guardian))}
+        form = created(Form, name=label, page_id=page, locale=locale, status="ACTIVE", **asks, **links)
         poster = created(
             Design, title=label, source_id=template, data={"city": city, "venue": venue.name, "date": final}
         )
@@ -188,7 +191,6 @@ def set_up_university_roadshow(
             continue
         built = lost.get(case, final)
         old_event = calendar.event(tour, f"{city} {built}", built, guests=[presenter], location=venue.name, on=7)
-        guardian = [lead_ads.question("Parent or guardian's email")] * asks_guardian
         old_form = lead_ads.form(f"{city} {built}", ["FULL_NAME", "EMAIL", *guardian], page=page, locale=locale, on=7)
         canva.autofilled(
             template, f"{city} {built}", {"city": city, "venue": venue.name, "date": str(built)}, owner=colleague, on=7
