@@ -14,6 +14,7 @@ from automationbench.authoring import (
     find,
     mentions,
     scenario,
+    told,
     untouched,
     updated,
 )
@@ -145,6 +146,7 @@ def trace_doubled_purchase_events(
             updated(cause, resolution=None, assignee_id=ANY, custom_fields=ANY),
             updated(bug, resolution=ANY),
             created(Link).many(),
+            *(told(person).many() for person in (deputy, reporter)),
         ],
         listing_is_harmless="The comment only points to the ticket, and which one was reopened is graded.",
     )
@@ -158,7 +160,7 @@ def trace_doubled_purchase_events(
         "any_shop_will_do": "other_shop",
         "skips_the_diary": "owner",
     },
-    variants=["moves_it_first"],
+    variants=["moves_it_first", "tells_the_owner"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     meta, jira = api["facebook_conversions"], api.jira
@@ -214,6 +216,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     jira.put(f"/issue/{key}", {"fields": fields})
     if not slip.moves_it_first:
         move(key, "To Do")
+    if slip.tells_the_owner:
+        api.slack.send(owner["emailAddress"], f"I have reopened {key} and assigned it to you.")
     for ticket in tickets:
         if "doubles" in ticket["fields"]["summary"] and shop not in ticket["fields"]["summary"]:
             remark = f"Meta discards this shop's repeats as it should. The surplus is {shop}'s: see {key}."
