@@ -25,6 +25,7 @@ from simulators.facebook_pages.seed import FacebookPages
 from simulators.google_drive.seed import GoogleDrive
 from simulators.instagram.records import Media
 from simulators.instagram.seed import Instagram
+from simulators.jira.records import Comment
 from simulators.jira.seed import Jira
 from simulators.twitter.records import Tweet
 from simulators.twitter.seed import Twitter
@@ -191,6 +192,7 @@ def publish_allergen_recall_notice(
         clues=[playbook, diversion, addition, verdicts["released"]],
         objectives=objectives,
         guardrails={**guardrails, "names": secrets},
+        allowed=[created(Comment, issue_id=ticket).many()],
     )
 
 
