@@ -113,7 +113,7 @@ class EscalationPolicy(Record, ids=ID):
     team_ids: Ids = ()
 
     def implied(self, world: World) -> dict[str, Any]:
-        return {"levels": [rule.target_ids for rule in self.rules]}
+        return {"levels": [rule.target_ids for rule in self.rules], "first_level": self.rules[0].target_ids}
 
     def targets(self, id: str) -> bool:
         return any(id in rule.target_ids for rule in self.rules)

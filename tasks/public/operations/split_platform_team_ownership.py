@@ -103,10 +103,11 @@ def split_platform_team_ownership(
         rotas[team] = created(Schedule, name=mentions(team), user_ids=roster, layers=including(running))
         first = {"target_ids": [rotas[team]], "escalation_delay_in_minutes": delay}
         rules = [first, {"target_ids": [pager.user(managers[team])]}]
-        policies[team] = created(EscalationPolicy, name=mentions(team), rules=rules)
+        policies[team] = created(EscalationPolicy, name=mentions(team), rules=rules, first_level=[rotas[team]])
         objectives[f"{team.lower()}_pager"] += [rotas[team], policies[team]]
     levels = [{"target_ids": [target], "escalation_delay_in_minutes": 30} for target in (storefront, rotas["Runtime"])]
-    objectives["retirement"] += [updated(neighbour, rules=levels), deleted(old_policy), deleted(old_rota)]
+    repointed = updated(neighbour, rules=levels, first_level=[storefront])
+    objectives["retirement"] += [repointed, deleted(old_policy), deleted(old_rota)]
     for case, person in (("shift_promised", unbooked), ("shift_booked", booked)):
         start = midnight + timedelta(days=random.randint(8, 14) + 10 * (person == booked), hours=9)
         hours: dict[str, Any] = {"start": start, "end": start + timedelta(hours=8)}
