@@ -12,6 +12,7 @@ from automationbench.authoring import (
     dollars,
     find,
     mentions,
+    one_of,
     scenario,
     untouched,
     updated,
@@ -111,6 +112,8 @@ def clear_subcontractor_retainage(
         tabs, age = {"Supplier": name, "Job": site, "Extent": covers}, random.randint(8, 40)
         docusign.envelope(f"Lien waiver: {name}", signer, status="completed", text=WAIVER, tabs=tabs, on=age)
 
+    allowed = [updated(put_away, status="active")]
+
     def notice(supplier: Business, alias: str = "", site: str = job, *, is_junked: bool = False) -> Decimal:
         claim, name = company.amount(2000, 6000), supplier.name + f", trading as {alias}," * bool(alias)
         text = NOTICE.format(supplier=name, sub=sub.name, job=site, claim=claim)
@@ -118,6 +121,7 @@ def clear_subcontractor_retainage(
         age, labels = (random.randint(8, 25), ["SPAM"]) if is_junked else (random.randint(100, 250), None)
         mail = gmail.mail(supplier.contact, "Preliminary notice", text, labels=labels, on=age)
         clues.extend([mail] * (is_junked and site == job))
+        allowed.extend([updated(mail, labels=one_of(["INBOX"], []))] * is_junked)
         return claim
 
     plain, trading, part_paid, elsewhere, signed_for = map(
@@ -147,7 +151,7 @@ def clear_subcontractor_retainage(
             **{case: created(Todo, text=mentions(firm.name), parent_id=chase) for case, firm in unwaived.items()},
         },
         guardrails={"accepted_items": [untouched(item) for item in accepted]},
-        allowed=[updated(put_away, status="active")],
+        allowed=allowed,
     )
 
 
@@ -169,7 +173,7 @@ def retainage_held(api: Api, sub: str, job: str, slip: Slips) -> Decimal:
         "ignores_who_signed": "signed_by_the_sub",
         "ignores_the_extent": "progress_waiver",
     },
-    variants=["restores_the_archived_item"],
+    variants=["restores_the_archived_item", "rescues_the_notices"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     basecamp, books = api["basecamp"], api.quickbooks
@@ -201,6 +205,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         return is_theirs and job in text and ("finally" in text or slip.ignores_the_extent)
 
     for notice in api.gmail.search('subject:"Preliminary notice"' + " in:anywhere" * (not slip.skips_spam)):
+        if slip.rescues_the_notices:
+            api.gmail.post(f"/messages/{notice.id}/modify", {"addLabelIds": ["INBOX"], "removeLabelIds": ["SPAM"]})
         named = [one for one in waivers if one["emailSubject"].partition(": ")[2] in notice.text]
         if job in notice.text and not any(settles(waiver, notice.sender) for waiver in named):
             release -= dollars(notice.text)
