@@ -12,6 +12,7 @@ from automationbench.authoring import (
     find,
     mentions,
     never,
+    one_of,
     scenario,
     told,
     updated,
@@ -155,13 +156,15 @@ def announce_signed_customer_win(
             linkedin.post(news, by=page, on=random.randint(10, 140))
 
     wrong_counts = [bound + optional, bound + extra, bound + optional + extra]
-    content = mentions(cargo.name, bound, fleet, quoted.last, told_the_rep.last, without=wrong_counts)
+    said = dict(zip(speakers, SAYINGS, strict=True))
+    quotations = [part for speaker in (quoted, told_the_rep) for part in (speaker.last, said[speaker])]
+    content = mentions(cargo.name, bound, fleet, *quotations, without=wrong_counts)
     post = created(Post, author_id=pages["Freight"], content=content, visibility="PUBLIC", in_feed=True)
     unsaid = {
         "parent_name": airline.name,
         "withdrawn_by_mail": city,
-        "withdrawn_on_the_sheet": unquoted.last,
-        "speaker_never_agreed": silent.last,
+        "withdrawn_on_the_sheet": one_of(unquoted.last, said[unquoted]),
+        "speaker_never_agreed": one_of(silent.last, said[silent]),
         "added_after_consent": tonnes,
         "price": price,
         "displaced_vendor": rival.name,
