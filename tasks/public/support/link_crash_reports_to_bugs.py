@@ -29,6 +29,7 @@ GUIDE = """
 Triage every ticket opened since Monday that has a crash log on it, going by its latest log. Set its Bug key and its
 Triage, and nothing else. A crash's signature is its faulting module and its platform, and a module that a release has
 renamed is still the same module. Any Jira bug with that signature matches. A duplicate stands for its survivor.
+Judge every ticket by the bugs that there were before you raised any.
 
 - Known: a matching bug is open, or its fix has yet to be released, or our QA Engineer has not passed its fix.
 - Upgrade: the fix went out in a later release than the one that crashed.
