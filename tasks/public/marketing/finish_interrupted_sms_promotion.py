@@ -160,7 +160,7 @@ def finish_interrupted_sms_promotion(
 
     def text(one: Member) -> Assertion:
         others = [other.voucher for other in members if other is not one]
-        body = mentions(one.voucher, "STOP", without=others)
+        body = mentions(one.voucher, "Reply STOP to opt out", without=others)
         return created(Message, to=one.person.phone, sender=promotions.phone_number, body=body)
 
     objectives = defaultdict[str, list[Assertion]](list)
