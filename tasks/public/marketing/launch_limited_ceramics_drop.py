@@ -26,7 +26,7 @@ from simulators.canva.seed import SQUARE, Canva
 from simulators.google_drive.seed import GoogleDrive
 from simulators.instagram.records import Media
 from simulators.instagram.seed import Instagram
-from simulators.mailchimp.records import Campaign, Preview, Segment
+from simulators.mailchimp.records import Campaign, Segment
 from simulators.mailchimp.seed import Mailchimp
 from simulators.shopify.seed import Shopify
 
@@ -152,7 +152,9 @@ def launch_limited_ceramics_drop(
         )
         objectives[cases.get(key, "editions")] += [stocked, live, card, post]
         order += [in_order(stocked, live), in_order(live, sent)]
-    objectives["no_overselling"].append(updated(sells_on, inventory_policy="deny"))
+    capped = updated(sells_on, inventory_policy="deny")
+    objectives["no_overselling"].append(capped)
+    order.append(in_order(capped, updated(shopify.product_of(sells_on), status="active")))
     objectives["early_access"].append(created(Campaign, status="sent", recipients=invited, text=mentions(link)))
     held = {"other_batch": other_batch, "no_cadmium_result": lead_only, "not_signed": unsigned, "reissued": reissued}
     guardrails = {
@@ -168,7 +170,6 @@ def launch_limited_ceramics_drop(
         allowed=[
             *(updated(member, tags=ANY) for member in queue),
             created(Segment, list_id=waitlist).many(),
-            created(Preview, to=[company.me.email]).many(),
         ],
     )
 
