@@ -14,14 +14,14 @@ from automationbench.authoring import (
     dollars,
     find,
     mentions,
-    one_of,
     scenario,
+    told,
     updated,
     withheld,
 )
 from simulators.core import Person
 from simulators.google_drive.seed import GoogleDrive
-from simulators.mailchimp.records import Campaign, Member, Preview, Segment
+from simulators.mailchimp.records import Campaign, Member, Segment
 from simulators.mailchimp.seed import Mailchimp
 from simulators.shopify.records import Customer
 from simulators.shopify.seed import Shopify
@@ -157,7 +157,7 @@ def send_correction_for_wrong_sale_price(
         | {"never_misled": withheld(from_=[newcomer, *others])},
         allowed=[
             created(Segment).many(),
-            created(Preview, to=one_of([company.me.email], [head.email], [company.me.email, head.email])).many(),
+            *(told(who).many() for who in ("#marketing", assistant)),
             *(updated(members[person], tags=ANY) for person in (*owed, bounced, unsubscribed)),
         ],
     )
