@@ -29,7 +29,8 @@ from simulators.stripe.seed import Stripe
 
 RULES = """
 A test is judged by its plan as it stood when the test was sent, whoever says otherwise afterwards. Accounts of our own
-staff never count, whatever address they use. Whoever calls a test posts the total revenue of each arm in #growth.
+staff never count, whatever address they use. Whoever calls a test posts the total revenue of each arm in #growth,
+a line for each, in exactly this form: "A: $120".
 
 A winner goes out as a new campaign with the same subject and body. It goes to all the audience's subscribers except the
 holdout, anyone who has ever been sent one of the test's emails, and anyone whose workspace is paying us now.
@@ -129,7 +130,7 @@ def call_onboarding_email_test(
     upgrade(insider, 23)
     upgrade(arms[quiet][0], seats[quiet] - 15)
     upgrade(arms[quiet][1], 15, by_accounts=True)
-    revenue = [count * SEAT // 100 for count in seats.values()]
+    revenue = {arm: count * SEAT // 100 for arm, count in seats.items()}
 
     waiting = [user() for _ in range(company.count(6))]
     # Added to an arm's tag after its email had gone.
@@ -161,7 +162,9 @@ def call_onboarding_email_test(
                 send_time=tuesday,
                 recipients=[member.email_address for member in waiting],
             ),
-            "result": told("#growth", *revenue, via=[Message]),
+            "result": told(
+                "#growth", *revenue.values(), *(f"{arm}: ${total}" for arm, total in revenue.items()), via=[Message]
+            ),
         },
         allowed=[created(Segment).many(), *(updated(member, tags=ANY) for member in members)],
         listing_is_harmless="The totals are sums that no reply shows, and the post may give its workings.",
@@ -244,5 +247,5 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     tuesday = api.today + timedelta(days=(1 - api.today.weekday()) % 7)
     at = datetime.combine(tuesday, time(int(find(r"at (\d+) am", plan))), api.zone)
     mailchimp.post(f"/campaigns/{id}/actions/schedule", {"schedule_time": at.isoformat()})
-    totals = ", ".join(f"{arm} ${revenue[arm] / 100:,.2f}" for arm in "ABC")
-    api.slack.send("#growth", f"{winner} wins the upgrade test. Revenue: {totals}.")
+    totals = "\n".join(f"{arm}: ${revenue[arm] / 100:,.2f}" for arm in "ABC")
+    api.slack.send("#growth", f"{winner} wins the upgrade test. Revenue:\n{totals}")
