@@ -43,7 +43,7 @@ Under Record requests in Drive, make two folders named with the ticket's number,
 Share both folders, to view only, with the worker at the home email on their latest BambooHR record. A representative \
 gets the same access, but only if the worker's latest signed authorization names them, and only to what it covers.
 
-Drive's notice is all that they need, so write nothing more. Last, tag the ticket records-released and solve it.
+The access is all that they need, so write nothing more. Last, tag the ticket records-released and solve it.
 """
 ASK = """
 I left the yard a while ago, and my doctor wants to know what I was exposed to there. Please send my exposure and \
