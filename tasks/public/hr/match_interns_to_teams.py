@@ -51,7 +51,7 @@ def match_interns_to_teams(
         company.colleague("Recruiter"),
     )
     guide, june = notion.page("Placing summer interns", GUIDE, by=lead, on=110), date(company.today.year, 6, 7)
-    summer, ordinary = june - timedelta(days=june.weekday()), 3 + company.count(1)
+    summer, ordinary = june - timedelta(days=june.weekday()), 4 + company.count(1)
     popular, family, technical, away, moving, leaving, holidaying, large, quiet = company.shuffled(TEAMS)
     (needed, rare, *common), seats = company.shuffled(SKILLS), {technical: 2, leaving: 2, holidaying: 2}
     seats[large] = 1 + ordinary
