@@ -77,7 +77,7 @@ def clear_school_staff_to_start(
         "no_overseas_check": f"{countries[1]} for 9 months",
         "short_stay": f"{countries[2]} for 4 months",
     }
-    ready, maiden = [*READY, *(f"plain_{n}" for n in range(company.count(4)))], company.person().last
+    ready, maiden = [*READY, *(f"plain_{n}" for n in range(3 + company.count(4)))], company.person().last
     hires: dict[str, Hire] = {}
     results: list[list[Any]] = []
 
