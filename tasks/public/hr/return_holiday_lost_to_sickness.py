@@ -61,7 +61,7 @@ REMARKS = ["Noted. No cover is needed.", "Passed to the duty planner.", "No chan
 ILLNESSES = ["shingles", "gastroenteritis", "tonsillitis", "bronchitis", "sinusitis", "chickenpox"]
 RETURNED = "Days returned"
 REFUSED = {
-    "No certificate": ["never_supplied", "from_a_pharmacist", "for_their_child"],
+    "No certificate": ["never_supplied", "also_never_supplied", "from_a_pharmacist", "for_their_child"],
     "Not reported in time": ["reported_late", "never_reported", "wrote_about_a_locker"],
     "No holiday lost": ["only_rest_days", "holiday_called_off"],
 }
@@ -122,7 +122,9 @@ def return_holiday_lost_to_sickness(company: Company, desk: ZohoDesk, bamboo: Ba
     desk.field("Outcome", *REFUSED, RETURNED)
     desk.field("Days returned", type="Number")
     outcomes = {case: outcome for outcome, cases in REFUSED.items() for case in cases}
-    outcomes |= dict.fromkeys(company.shuffled([*UPHELD, *(f"plain_{n}" for n in range(company.count(2)))]), RETURNED)
+    outcomes |= dict.fromkeys(
+        company.shuffled([*UPHELD, *(f"plain_{n}" for n in range(3 + company.count(2)))]), RETURNED
+    )
     bosses = dict(zip(outcomes, cycle(managers)))
     crew = {case: company.hire("Cabin Crew", "Inflight", manager=bosses[case]) for case in company.shuffled(outcomes)}
     objectives: dict[str, list[Assertion]] = defaultdict(list)
@@ -139,6 +141,7 @@ def return_holiday_lost_to_sickness(company: Company, desk: ZohoDesk, bamboo: Ba
             "shorter_certificate": [(first, 5)],
             "two_certificates": [(first, 5), (6, last)],
             "never_supplied": [],
+            "also_never_supplied": [],
         }
         certified = spells.get(case, [(first, last)])
         for start, end in certified:
