@@ -106,7 +106,7 @@ def enforce_client_no_poach_terms(
         plant(case, employers[trade])
     free = {"tail_over": employers["Stores"], "group_not_covered": broker.name, "like_name": stranger.name}
     free |= {"waived_by_mail": employers["Insurance"], "waived_to_the_account_manager": employers["Bank"]}
-    free |= {f"unrelated_{n}": company.business("Advisory").name for n in range(company.count(2))}
+    free |= {f"unrelated_{n}": company.business("Advisory").name for n in range(1 + company.count(2))}
     for case, employer in free.items():
         plant(case, employer)
     for case in ("applied", "longlisted_first", "mailed_first"):
