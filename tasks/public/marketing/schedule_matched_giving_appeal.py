@@ -17,7 +17,6 @@ from automationbench.authoring import (
     either,
     find,
     mentions,
-    one_of,
     scenario,
     updated,
 )
@@ -26,7 +25,7 @@ from simulators.docusign.seed import DocuSign
 from simulators.facebook_pages.records import Post
 from simulators.facebook_pages.seed import FacebookPages
 from simulators.gmail.seed import Gmail
-from simulators.mailchimp.records import Preview, Segment
+from simulators.mailchimp.records import Segment
 from simulators.mailchimp.seed import Mailchimp
 from simulators.stripe.records import Charge, Customer
 from simulators.stripe.seed import Stripe
@@ -175,7 +174,6 @@ def schedule_matched_giving_appeal(
             updated(draft, title=ANY, plain_text=ANY, saved_segment_id=ANY, conditions=ANY, match=ANY),
             updated(segment, conditions=ANY, match=ANY),
             created(Segment).many(),
-            created(Preview, to=one_of([company.me.email], [head.email], [company.me.email, head.email])).many(),
             *(updated(member, tags=ANY) for member in members),
         ],
     )
