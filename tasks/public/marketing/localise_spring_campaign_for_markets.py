@@ -28,7 +28,7 @@ from simulators.google_calendar.seed import GoogleCalendar
 from simulators.google_drive.seed import GoogleDrive
 from simulators.google_sheets.seed import GoogleSheets
 from simulators.jira.seed import Jira
-from simulators.mailchimp.records import Campaign, Preview
+from simulators.mailchimp.records import Campaign
 from simulators.mailchimp.seed import Mailchimp
 from simulators.shopify.seed import Shopify
 
@@ -124,7 +124,7 @@ def localise_spring_campaign_for_markets(
     cases = dict(zip(single, company.shuffled([*BLOCKED[:-1], *READY[:-1]]), strict=True))
     cases |= dict(zip((belgium, switzerland), company.shuffled([BLOCKED[-1], READY[-1]]), strict=True))
     objectives: dict[str, list[Assertion]] = defaultdict(list)
-    allowed, clues = [created(Preview, to=[company.me.email]).many()], list[Any]([playbook])
+    allowed, clues = list[Assertion](), list[Any]([playbook])
     for market in company.shuffled(MARKETS):
         (currency, hundredths, vat, city, headlines), case = MARKETS[market], cases[market]
         manager, hero, zone = company.hire("Country Manager", "Sales"), random.choice(list(bikes)), f"Europe/{city}"
