@@ -26,7 +26,7 @@ from simulators.google_drive.records import Permission
 from simulators.google_drive.seed import GoogleDrive
 from simulators.linkedin.records import Post
 from simulators.linkedin.seed import LinkedIn
-from simulators.mailchimp.records import Campaign, Preview, Segment
+from simulators.mailchimp.records import Campaign, Segment
 from simulators.mailchimp.seed import Mailchimp
 from simulators.zoom.seed import Zoom
 
@@ -152,7 +152,6 @@ def publish_webinar_replay(
         allowed=[
             *(updated(member, tags=ANY) for member in members),
             created(Segment).many(),
-            created(Preview, to=one_of([company.me.email], [host.email])).many(),
         ],
     )
 
