@@ -24,7 +24,7 @@ from simulators.gmail.seed import Gmail
 from simulators.google_ads import CUSTOMER_ID
 from simulators.google_ads.seed import GoogleAds
 from simulators.google_sheets.seed import GoogleSheets
-from simulators.mailchimp.records import Preview, Segment
+from simulators.mailchimp.records import Segment
 from simulators.mailchimp.seed import Mailchimp
 from simulators.shopify.records import DiscountCode, Order, Variant
 from simulators.shopify.seed import Shopify
@@ -186,7 +186,6 @@ def run_end_of_season_clearance(
             updated(draft, saved_segment_id=ANY, conditions=ANY, match=ANY),
             *(updated(member, tags=ANY) for member in members),
             created(Segment, list_id=campers).many(),
-            created(Preview, to=[company.me.email]).many(),
         ],
     )
 
