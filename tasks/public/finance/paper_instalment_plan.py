@@ -233,10 +233,10 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             and (form["status"] == "completed" or slip.counts_unsigned_forms)
         )
 
-    unagreed = []
+    unagreed, invoices = [], stripe.every("/invoices", "data", limit=100)
     now, total, fees = datetime.combine(api.today, time(), api.zone).timestamp(), 0, 0
     for customer in customers.values():
-        for invoice in stripe.every("/invoices", "data", customer=customer["id"]):
+        for invoice in (one for one in invoices if one["customer"] == customer["id"]):
             is_fee = "Late fee" in str(invoice["lines"])
             if is_fee and not signed_up(customer["name"]):
                 unagreed.append(invoice["number"])
