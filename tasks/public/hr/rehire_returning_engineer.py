@@ -115,7 +115,10 @@ def rehire_returning_engineer(
     control = [okta.group(name, account, controller, on=before) for name in ("Control Room", "Switching Authority")]
     groups = {name: okta.group(name, manager) for name in (DEPARTMENT, "Load Models", successor)}
     okta.group("Meter Data", on=100)
-    console = okta.assign(account, okta.app("Switching Console", on=before), on=before)
+    switching = okta.app("Switching Console", on=before - timedelta(days=90))
+    okta.assign(okta.user(controller), switching, on=before + timedelta(days=random.randint(-80, 80)))
+    okta.assign(okta.user(manager), switching, on=before - timedelta(days=85))
+    console = okta.assign(account, switching, on=before)
     role = okta.role(account, "HELP_DESK_ADMIN", on=before)
     tablet = okta.factor(account, on=before, name="Company tablet, control desk")
     mobile = okta.factor(account, "sms", on=before, phoneNumber=person.phone)
