@@ -150,7 +150,8 @@ def hand_over_sold_franchise_territory(
             updated(members[case], tags=[territory]),
         ]
 
-    form = lead_ads.form("Harbor quote", QUESTIONS)
+    form = lead_ads.form("Harbor quote", QUESTIONS, on=random.randint(130, 280))
+    lead_ads.form("Work with us", on=45)
     archiving, key = updated(form, status="ARCHIVED"), form.questions[-1].key
     lead_ads.lead(form, who["plain_3"], {key: codes[0]}, on=70)
     for code in codes[1:5]:
