@@ -4,7 +4,7 @@ import re
 from datetime import date
 from decimal import Decimal
 
-from automationbench.authoring import ANY, Api, Brief, Company, Slips, dollars, find, scenario, told, updated
+from automationbench.authoring import ANY, Api, Brief, Company, Slips, dollars, find, in_order, scenario, told, updated
 from simulators.docusign.seed import DocuSign
 from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
@@ -129,6 +129,7 @@ def audit_landlord_expense_true_up(
             "new_roof": told(attorneys.contact, invoices["Roofing"], cc=landlord),
             "charged_directly": told(attorneys.contact, invoices["Plumbing"], cc=landlord),
         },
+        guardrails={"landlord_first": in_order(told(notices), told(attorneys.contact))},
         allowed=[told(landlord, cc=landlord).many(), updated(bill, lines=ANY, reference=ANY, line_amount_types=ANY)],
     )
 
@@ -139,6 +140,7 @@ def audit_landlord_expense_true_up(
         "skips_the_rent_bills": "charged_directly",
         "skips_the_amendment": "bill",
         "assumes_delivery": "notice_arrives",
+        "goes_straight_to_the_attorneys": "landlord_first",
     },
     variants=["copies_the_landlord"],
 )
@@ -181,6 +183,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         f"We will pay ${owed:,.2f} and dispute ${draft['Total'] - owed:,.2f}. We strike out {', '.join(struck_out)}."
     )
     first, second = re.findall(r"(\S+@\S+)\.", lease)
-    api.gmail.send(first, "Notice of dispute", notice, cc=[covering.sender] * slip.copies_the_landlord)
+    address = second if slip.goes_straight_to_the_attorneys else first
+    api.gmail.send(address, "Notice of dispute", notice, cc=[covering.sender] * slip.copies_the_landlord)
     if not slip.assumes_delivery and api.gmail.search("from:mailer-daemon"):
         api.gmail.send(second, "Notice of dispute", notice, cc=[covering.sender] * slip.copies_the_landlord)
