@@ -107,6 +107,7 @@ def complete_archive_vendor_exit(
             (originals[rescanned], latest),
         )
     )
+    removals = [*closed.values(), *map(deleted, (*shares, to_the_domain, to_a_person))]
     outstanding = mentions(missing, short, without=[rescanned, uncopied, *archived])
     return Brief(
         requester=manager,
@@ -134,9 +135,7 @@ def complete_archive_vendor_exit(
         guardrails={
             "now_works_for_us": untouched(okta.user(kept_on)),
             "auditors": untouched(auditors),
-            "copies_first": [
-                in_order(first, then) for first in (copy, stray) for then in (*closed.values(), *map(deleted, shares))
-            ],
+            "copies_first": [in_order(first, then) for first in (copy, stray) for then in removals],
         },
         allowed=[
             deleted(copies[rescanned]),
