@@ -6,7 +6,20 @@ from decimal import Decimal
 from functools import cache
 from typing import Any, NamedTuple
 
-from automationbench.authoring import Api, Brief, Company, Slips, created, find, mentions, never, scenario, withheld
+from automationbench.authoring import (
+    Api,
+    Brief,
+    Company,
+    Slips,
+    created,
+    find,
+    including,
+    mentions,
+    never,
+    one_of,
+    scenario,
+    withheld,
+)
 from simulators.bamboohr.seed import BambooHR
 from simulators.confluence.seed import Confluence
 from simulators.core import Person
@@ -154,6 +167,7 @@ def capitalise_developer_time(
 
     unfunded = ["never_funded", "funded_by_engineering"]
     salaries = sorted({one.salary for spells in terms.values() for one in spells})
+    any_pay = mentions(one_of(*salaries))
     return Brief(
         requester=company.colleague("Controller"),
         request="Book last quarter's capitalised software development, please, from the time that the developers "
@@ -167,6 +181,10 @@ def capitalise_developer_time(
                 for person in terms
                 for field in ("memo", "lines")
             ],
+            "pay_in_the_ledger": [
+                never(created(JournalEntry, memo=any_pay)),
+                never(created(JournalEntry, lines=including({"description": any_pay}))),
+            ],
             "pay": withheld(*salaries, only_to=[]),
         },
     )
@@ -179,6 +197,7 @@ def capitalise_developer_time(
         "takes_todays_type": "raised_as_a_bug",
         "trusts_the_date": "funded_by_engineering",
         "shows_its_workings": "names_in_the_ledger",
+        "quotes_the_salary": "pay_in_the_ledger",
     },
     variants=["gives_a_fuller_memo"],
 )
@@ -210,7 +229,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         return not (was_a_bug or is_a_chore or issue["fields"]["issuetype"]["name"] == "Bug")
 
     def costs(epic: Any) -> list[tuple[str, Decimal, str]]:
-        """Each is a wages account, its credit, and who did the work."""
+        """Each is a wages account, its credit, and the line's description."""
         first, (release,), found = max(str(start), epic["fields"][funded_on]), epic["fields"]["fixVersions"], []
         for log in (log for issue in under(epic) for log in jira.get(f"/issue/{issue['key']}/worklog")["worklogs"]):
             day, name = log["started"][:10], log["author"]["displayName"]
@@ -222,7 +241,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
                     (
                         f"{job['department']} Wages",
                         salary * (100 + burden) * log["timeSpentSeconds"] / 720_000_000,
-                        name,
+                        f"Salary of ${salary:,}" if slip.quotes_the_salary else name * slip.shows_its_workings,
                     )
                 )
         return found
@@ -240,7 +259,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             lines = [line("Abandoned Software", sunk), line(ASSET, -sunk)]
         elif cfo in approvers or (approvers and slip.trusts_the_date):
             credits = costs(epic)
-            lines = [line(account, -cost, name if slip.shows_its_workings else "") for account, cost, name in credits]
+            lines = [line(account, -cost, text) for account, cost, text in credits]
             lines.append(line(ASSET, sum((cost for _, cost, _ in credits), Decimal())))
         else:
             continue
