@@ -146,7 +146,7 @@ def contact_patients_after_failed_spore_test(
         elif case == "opted_out":
             twilio.opted_out(phone)
         if action == "text":
-            objectives[case].append(told(phone, line, without=REASONS, via=[Message]))
+            objectives[case].append(told(phone, line, without=[*REASONS, old_line], via=[Message]))
         elif action == "call":
             objectives[case].append(created(Task, name=mentions(patient.name), project_ids=[calls], completed=False))
             allowed.append(told(phone, line, without=REASONS, via=[Message]).many())
