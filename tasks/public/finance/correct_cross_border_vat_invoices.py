@@ -15,6 +15,7 @@ from automationbench.authoring import (
     find,
     in_order,
     mentions,
+    never,
     scenario,
     untouched,
     updated,
@@ -107,6 +108,9 @@ def correct_cross_border_vat_invoices(
         objectives[name].append(updated(case.ticket, tags=["vat-stands"]))
         guardrails[f"{name}_invoice"].append(untouched(bill(case.customer)))
 
+    # Stripe goes on to charge the card for such an invoice.
+    collected = created(Invoice, status="open", collection_method="charge_automatically", auto_advance=True)
+    guardrails["card_not_charged"].append(never(collected))
     sister = company.business("Holding GmbH")
     guardrails["sister_company"].append(untouched(bill(sisters := enrol(sister, "DE")[0], 130)))
     guardrails["sister_company"].append(untouched(sisters))
@@ -164,6 +168,7 @@ def correct_cross_border_vat_invoices(
         "quoted_number_only": "also_registered_in_ireland",
         "trusts_the_balance": "vat_already_returned",
         "status_last": "status_first",
+        "lets_stripe_collect": "card_not_charged",
     },
     variants=["sends_the_invoice", "refunds_first"],
 )
@@ -196,7 +201,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         if invoice["status"] == "open":
             stripe.post(f"/invoices/{invoice['id']}/void")
             party = {"customer": invoice["customer"], "currency": invoice["currency"]}
-            terms = {"collection_method": "send_invoice", "days_until_due": 30}
+            by_hand = {"collection_method": "send_invoice", "days_until_due": 30}
+            terms: dict[str, Any] = {"auto_advance": True} if slip.lets_stripe_collect else by_hand
             new = stripe.post("/invoices", party | terms | {"description": f"Replaces {invoice['number']}"})["id"]
             stripe.post("/invoiceitems", party | {"invoice": new, "amount": invoice["total"] - invoice["tax"]})
             stripe.post(f"/invoices/{new}/{'send' if slip.sends_the_invoice else 'finalize'}")
