@@ -4,8 +4,21 @@ import re
 from datetime import datetime, time, timedelta
 from typing import Any
 
-from automationbench.authoring import Api, Brief, Company, Slips, deleted, find, in_order, scenario, untouched, updated
+from automationbench.authoring import (
+    Api,
+    Brief,
+    Company,
+    Slips,
+    created,
+    deleted,
+    find,
+    in_order,
+    scenario,
+    untouched,
+    updated,
+)
 from simulators.airtable.seed import Airtable
+from simulators.freshdesk.records import Conversation
 from simulators.freshdesk.seed import Freshdesk
 from simulators.google_drive.seed import GoogleDrive
 from simulators.notion.seed import Notion
@@ -136,6 +149,7 @@ def contain_stolen_field_tablet(
             "clients": [untouched(permission) for permission in clients],
             "suspend_first": [in_order(first, deleted(permission)) for first in suspensions for permission in leaks],
         },
+        allowed=[created(Conversation, ticket_id=ticket).many()],
     )
 
 
@@ -147,7 +161,7 @@ def contain_stolen_field_tablet(
         "skips_document_comments": "agreed_share",
         "suspends_last": "suspend_first",
     },
-    variants=["ends_their_sessions"],
+    variants=["ends_their_sessions", "notes_the_ticket"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     notion, desk, okta = api["notion"], api["freshdesk"], api["okta"]
@@ -205,3 +219,5 @@ def solve(api: Api, request: str, slip: Slips) -> None:
                 api.drive.delete(f"/files/{file['id']}/permissions/{grant['id']}")
     if slip.suspends_last:
         suspend()
+    if slip.notes_the_ticket:
+        desk.post(f"/tickets/{ticket['id']}/notes", {"body": f"It was {tag}, and it is contained.", "private": True})
