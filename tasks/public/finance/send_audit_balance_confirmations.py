@@ -21,7 +21,7 @@ from automationbench.authoring import (
     updated,
 )
 from simulators.core import Business, Record
-from simulators.docusign.records import Envelope
+from simulators.docusign.records import Envelope, Reminder
 from simulators.docusign.seed import DocuSign
 from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
@@ -154,7 +154,7 @@ def send_audit_balance_confirmations(
     slack.post(legal, counsel, f"No need for a lawyer's letter to {sister.name}. They rang and were civil.", on=17)
     clues.append(slack.post(legal, counsel, WITH_LAWYERS.format(also_sued.name), on=9))
 
-    accountant = company.colleague("Senior Accountant")
+    accountant, allowed = company.colleague("Senior Accountant"), []
     for has_bounced in company.shuffled([True, False, False]):
         balance = owe(firm := entity(), threshold + 10_000, threshold + 30_000)
         tabs = {"Company number": number[firm], "Balance": balance}
@@ -164,6 +164,7 @@ def send_audit_balance_confirmations(
             docusign.bounce(sent, firm.contact)
             to = deputy[firm].email
             objectives["bounced"] += [updated(sent, signers=[to]), updated(row, cells={"Recipient email": to})]
+            allowed.append(created(Reminder, envelope_id=sent, to=[to]))
         else:
             guardrails["already_sent"].append(untouched(sent))
 
@@ -176,6 +177,7 @@ def send_audit_balance_confirmations(
         rules=[rules],
         objectives=dict(objectives),
         guardrails=dict(guardrails),
+        allowed=allowed,
     )
 
 
@@ -187,7 +189,7 @@ def send_audit_balance_confirmations(
         "trusts_the_titles": "controller_has_left",
         "trusts_the_log": "bounced",
     },
-    variants=["formats_the_balance"],
+    variants=["formats_the_balance", "resends_after_correcting"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     rules, revised = api.gmail.search("subject:confirmations")
@@ -224,6 +226,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             if signer["status"] == "autoresponded" and not slip.trusts_the_log:
                 instead = {"recipientId": signer["recipientId"], "name": deputy["Name"], "email": deputy["Email"]}
                 api.docusign.put(path, {"signers": [instead]})
+                if slip.resends_after_correcting:
+                    api.docusign.put(f"/envelopes/{row['Envelope ID']}", {}, resend_envelope=True)
                 api.sheets.update(log, "Log", row, {"Recipient email": deputy["Email"]})
         elif (balance > threshold or balance < 0 or name in interests) and name not in sued:
             to = deputy if has_left else staff["Controller"]
