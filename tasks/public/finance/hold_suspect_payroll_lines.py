@@ -125,7 +125,7 @@ def hold_suspect_payroll_lines(
     rows = dict(zip(order, sheets.rows(sheets.tab(run, "Run", HEADER, [lines[one] for one in order])), strict=True))
     suspects = [person for _, person in held.values()]
     listed, total = [lines[one]["Number"] for one in suspects], sum(lines[one]["Net pay"] for one in suspects)
-    cleared = [lines[one]["Number"] for people in honest.values() for one in people]
+    cleared = [line["Number"] for one, line in lines.items() if one not in suspects]
     return Brief(
         requester=head,
         request="The guards' payroll goes to the bank tomorrow and nobody has run the fraud checks. Can you do them? "
