@@ -26,7 +26,8 @@ Each programme in the Paid media workbook has a web page, a Salesforce campaign,
 Google Ads and LinkedIn. Go by last calendar month, in the days that each platform reports.
 
 Spend. Money belongs to the programme whose page the ad or keyword sent people to, whichever campaign paid. A
-keyword's own address wins over its ad's. Pounds are converted at the workbook's rate, in both directions.
+keyword's own address wins over its ad's. Sponsored posts belong to no programme. Pounds are converted at the
+workbook's rate, in both directions.
 
 Pipeline. Add up the opportunities from the programme's Salesforce campaign that were accepted in the month, at their
 amount on acceptance, whatever has become of them since. Renewals do not count. One is accepted when an Account
