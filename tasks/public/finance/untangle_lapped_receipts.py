@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from automationbench.authoring import (
+    ANY,
     Api,
     Brief,
     Company,
@@ -126,6 +127,8 @@ def untangle_lapped_receipts(
         return created(Payment, customer_id=books.customer(person), total=prices[person], **where)
 
     report, first_try = told(home, small + large, cc=[chair.email]), told(chair.email)
+    misapplied = [payments[payer] for payer in (*lapped, complainant, uncredited)]
+    entries = [*map(updated, misapplied), created(Payment)]
     return Brief(
         requester=supervisor,
         request=f"{complainant.name} has written to the help desk, insisting that their propane bill is paid and the "
@@ -142,10 +145,10 @@ def untangle_lapped_receipts(
         },
         guardrails={
             "landlord": untouched(payments[landlord]),
-            "report_first": in_order(told([chair.email, home]), moved(complainant)),
+            "report_first": [in_order(told([chair.email, home]), entry) for entry in entries],
             "chair_alone": withheld(small + large, only_to=[chair.email, home]),
         },
-        allowed=[first_try.many()],
+        allowed=[first_try.many(), *(updated(payment, memo=ANY) for payment in misapplied)],
     )
 
 
@@ -158,7 +161,7 @@ def untangle_lapped_receipts(
         "reports_last": "report_first",
         "tells_the_requester": "chair_alone",
     },
-    variants=["writes_home_first", "writes_to_both"],
+    variants=["writes_home_first", "writes_to_both", "notes_each_move"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     api.confluence.read("Misapplied receipts")
@@ -198,9 +201,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     for payment in sorted(books.query("Payment"), key=lambda payment: payment["TxnDate"], reverse=True):
         payer, credited = banked[payment["PaymentRefNum"]], payment["CustomerRef"]["name"]
         if payer != credited and f"my tenant, {credited}" not in said:
-            books.save(
-                "Payment", {"Id": payment["Id"], "SyncToken": payment["SyncToken"], "sparse": True} | against(payer)
-            )
+            edit = {"Id": payment["Id"], "SyncToken": payment["SyncToken"], "sparse": True} | against(payer)
+            books.save("Payment", edit | ({"PrivateNote": f"Moved from {credited}"} if slip.notes_each_move else {}))
             invoices[credited]["Balance"] = payment["TotalAmt"]
     (account,) = books.query("Account", "Name = 'Missing Receipts'")
     for row in (row for row in stolen if invoices[row["From"]]["Balance"]):
