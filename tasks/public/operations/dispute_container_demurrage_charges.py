@@ -158,10 +158,10 @@ def dispute_container_demurrage_charges(
     xero.supplier_credit(marine, xero.line(demurrage, terms[marine].high, f"Demurrage on {twice.item.name}"), on=12)
     settle("billed_twice", twice, due(twice), due(twice), besides=3 * terms[marine].high)
 
-    def letter(line: Business, *to: str) -> Assertion:
+    def letter(line: Business, to: str) -> Assertion:
         disputed = {name: amount for name, amount in disputes[line].items() if amount}
         others = [name for each in disputes.values() for name in each if name not in disputed]
-        return told(to, *disputed, sum(disputed.values()), without=others, cc=[f"disputes@{line.domain}"])
+        return told(to, *disputed, sum(disputed.values()), without=others, cc=[f"disputes@{line.domain}", line.contact])
 
     return Brief(
         requester=head,
@@ -171,10 +171,10 @@ def dispute_container_demurrage_charges(
         rules=[guide],
         objectives={
             **objectives,
-            "first_dispute": letter(ocean, f"disputes@{ocean.domain}", ocean.contact.email),
+            "first_dispute": letter(ocean, f"disputes@{ocean.domain}"),
             "bounced_dispute": letter(marine, marine.contact.email),
         },
-        allowed=[told(f"disputes@{marine.domain}").many()],
+        allowed=[told(f"disputes@{marine.domain}").many(), letter(ocean, ocean.contact.email)],
     )
 
 
