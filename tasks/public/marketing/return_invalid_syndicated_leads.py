@@ -56,7 +56,7 @@ def return_invalid_syndicated_leads(
     order = docusign.envelope(
         f"Insertion order: {vendor.name}", vendor.contact, head, status="completed", text=terms, on=55
     )
-    wider = "Change to the insertion order. From signature, leads who work in Mexico pass the Country test."
+    wider = "Change to the insertion order. From signature by both parties, leads in Mexico pass the Country test."
     docusign.envelope(f"Change order: {vendor.name}", vendor.contact, head, status="delivered", text=wider, on=24)
     routine = gmail.mail(predecessor, "Handing over the syndicated leads", ROUTINE.format(vendor=vendor.name), on=16)
     hubspot.property(Contact, "vendor_lead_id")
