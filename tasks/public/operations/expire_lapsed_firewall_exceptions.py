@@ -21,7 +21,7 @@ from automationbench.authoring import (
 )
 from simulators.airtable.seed import Airtable
 from simulators.confluence.seed import Confluence
-from simulators.jira.records import Issue
+from simulators.jira.records import Issue, Link
 from simulators.jira.seed import Jira
 from simulators.okta.seed import Okta
 
@@ -130,6 +130,7 @@ def expire_lapsed_firewall_exceptions(
         clues=clues,
         objectives=dict(objectives),
         guardrails=dict(guardrails),
+        allowed=[created(Link, type="Relates").many()],
     )
 
 
