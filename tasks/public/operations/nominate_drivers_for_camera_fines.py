@@ -110,7 +110,8 @@ def nominate_drivers_for_camera_fines(
         card = pipefy.card(pipe, f"Notice {next(numbers)}", on=issued + timedelta(2), **values)
         due = issued + timedelta(allowance[offence])
         answer: dict[str, Any] = {"respond_by": due - timedelta(max(0, due.weekday() - 4))}
-        answer |= {"nominee": mentions(*names)} if names else {}
+        rivals = [one.name for one in drivers if one.name != " ".join(names)]
+        answer |= {"nominee": mentions(*names, without=rivals)} if names else {}
         objectives[case].append(updated(card, phase_id=pipefy.phase(pipe, phase), values=answer))
 
     def handover(trip: Outing, clock: str) -> str:
