@@ -32,8 +32,8 @@ Only the Controller may vary these rules, and does not always rewrite them after
 
 1. Existing account: the business has terms with us already. A new branch shares them, so only its card moves.
 2. Prepay only: any of its owners was one of the people on an account on which we wrote off a debt.
-3. Awaiting references: we lack an emailed reference from either of its referees. One from a firm that shares an owner
-with the applicant is no reference. We buy from most of these firms ourselves, so go by all that we have on them.
+3. Awaiting references: we lack an emailed reference from one or both of its referees. One from a firm that shares an
+owner with the applicant is no reference. We buy from most of these firms ourselves, so go by all that we have on them.
 4. Prepay only: it has paid us less than ${least} for Shopify orders. Count only money that we received and kept,
 whatever the shop's totals say. Refunds are not that, and nor are gift cards, which we hand out and never sell.
 5. Approved: any other. Its credit limit is what it has paid us, counted in that way and rounded down to a whole $100.
