@@ -109,6 +109,8 @@ def capture_report_requests_from_comments(
 
     def ask(person: Person, where: Post | Comment = post, words: str = "") -> Comment:
         on = 1 if isinstance(where, Comment) else random.randint(2, 4)
+        # Once the new edition is out, a request under the old post could be for either.
+        on += 7 if where is earlier else 0
         return linkedin.comment(where, words or random.choice(ASKS), by=person, on=on)
 
     def owe(case: str, link: str, contact: Contact | None, *requests: Comment) -> None:
