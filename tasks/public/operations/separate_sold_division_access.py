@@ -14,6 +14,8 @@ from automationbench.authoring import (
     deleted,
     find,
     in_order,
+    including,
+    mentions,
     scenario,
     untouched,
     updated,
@@ -132,7 +134,13 @@ def separate_sold_division_access(
         return updated(okta.user(person), status="DEPROVISIONED")
 
     turns = [pager.user(person).id for person in (regulars[0], stand_in, secondee)]
-    rota_mended = updated(utilities, layers=[{"user_ids": turns, "rotation_turn_length_seconds": 7 * 24 * 3600}])
+    # A list would match in any order, so the turns are read as one phrase.
+    same_turns = {
+        "user_ids": mentions(" ".join(turns)),
+        "rotation_virtual_start": utilities.layers[0].rotation_virtual_start,
+        "rotation_turn_length_seconds": 7 * 24 * 3600,
+    }
+    rota_mended = updated(utilities, user_ids=turns, layers=including(same_turns))
     levels = [
         {"target_ids": [target.id], "escalation_delay_in_minutes": 30} for target in (boilers, pager.user(stand_in))
     ]
@@ -163,7 +171,11 @@ def separate_sold_division_access(
         guardrails={
             "staying": [*(untouched(okta.user(person)) for person in staying), *map(untouched, others)],
             "sold_rota": untouched(sold_rota),
-            "paging_first": [in_order(rota_mended, shut(on_rota)), in_order(policy_mended, shut(last_resort))],
+            "paging_first": [
+                in_order(rota_mended, shut(on_rota)),
+                in_order(policy_mended, shut(last_resort)),
+                in_order(new_cover, shut(covering)),
+            ],
         },
         allowed=[deleted(cover), *(deleted(place) for person in leaving for place in memberships[person])],
     )
@@ -180,7 +192,12 @@ def hand_over_paging(api: Api, emails: list[str], stand_in: str, slip: Slips) ->
         for layer in pager.get(path)["schedule"]["schedule_layers"]:
             turns = [{"user": heir} if turn["user"]["id"] in gone else turn for turn in layer["users"]]
             if turns != layer["users"]:
-                pager.put(path, {"schedule": {"schedule_layers": [layer | {"users": turns}]}})
+                if slip.adds_the_stand_in_last:
+                    turns.sort(key=lambda turn: turn["user"] == heir)
+                layers, midnight = [layer | {"users": turns}], f"{api.today}T00:00:00Z"
+                if slip.starts_a_new_layer:
+                    layers = [layer | {"end": midnight}, layers[0] | {"id": None, "start": midnight}]
+                pager.put(path, {"schedule": {"schedule_layers": layers}})
         for cover in [] if slip.skips_overrides else pager.get(f"{path}/overrides", **ahead)["overrides"]:
             if cover["user"]["id"] in gone:
                 if slip.removes_the_old_cover:
@@ -209,12 +226,13 @@ def unshare(api: Api, item: Any, addresses: list[str]) -> None:
     traps={
         "takes_todays_departments": "moved_around_closing",
         "trusts_completed": "unsigned_extensions",
+        "adds_the_stand_in_last": "rota",
         "skips_overrides": "future_cover",
         "knows_only_work_addresses": "home_address",
         "skips_admin_roles": "admin_role",
         "deactivates_first": "paging_first",
     },
-    variants=["removes_the_old_cover"],
+    variants=["removes_the_old_cover", "starts_a_new_layer"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     okta, hr, papers = api["okta"], api.bamboohr, ""
