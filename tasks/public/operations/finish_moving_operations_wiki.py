@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from automationbench.authoring import (
+    ANY,
     Api,
     Assertion,
     Brief,
@@ -176,6 +177,7 @@ def finish_moving_operations_wiki(
             "owners_correction": untouched(owners_own),
             "confidential": never(created(Page, text=mentions(witness.name))),
         },
+        allowed=[updated(brief, completed=ANY, assignee_id=ANY, follower_ids=ANY)],
     )
 
 
@@ -188,7 +190,7 @@ def finish_moving_operations_wiki(
         "skips_the_briefs_comments": "asked_for",
         "looks_one_level_up": "confidential",
     },
-    variants=["adds_a_heading"],
+    variants=["adds_a_heading", "ticks_off_the_brief"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     wiki, notion, asana, storage = api.confluence, api["notion"], api["asana"], {"body-format": "storage"}
@@ -267,3 +269,6 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     for id, row in copies.items():
         notion.patch(f"/pages/{row['id']}", {"in_trash": True})
         wiki.delete(f"/rest/api/content/{id}/label/migrated")
+    if slip.ticks_off_the_brief:
+        asana.post(f"/tasks/{task['gid']}/stories", {"data": {"text": "The move is finished."}})
+        asana.put(f"/tasks/{task['gid']}", {"data": {"completed": True}})
