@@ -102,8 +102,11 @@ def notify_customers_of_new_subprocessor(
     gmail.dead_address(dead := addresses[bouncing])
     addresses[bouncing] = bouncing.contact.email
 
+    def strangers(firm: Business) -> list[str]:
+        kin = [group, *members, independent] if firm in (group, independent) else [firm]
+        return [other.name for other in accounts if other not in kin]
+
     objectives = defaultdict[str, list[Assertion]](list)
-    strangers = [firm.name for firm in (abroad, leaving, *others)]
     for case, firm, days in (
         ("signed_addendum", amended, longest),
         ("unsigned_redline", redlined, usual),
@@ -118,14 +121,14 @@ def notify_customers_of_new_subprocessor(
         ("subsidiary_with_its_own", independent, 14),
     ):
         day = max(live, company.ago(-days))
-        objectives[case].append(told(addresses[firm], vendor.name, day, without=strangers))
+        objectives[case].append(told(addresses[firm], vendor.name, day, without=strangers(firm)))
         for served in members if firm is group else [firm]:
             objectives[case].append(updated(accounts[served], Subprocessor_Status__c="Notified", Enable_From__c=day))
     objectives["consent"] = [
-        told(addresses[consenting], vendor.name, without=strangers),
+        told(addresses[consenting], vendor.name, without=strangers(consenting)),
         updated(accounts[consenting], Subprocessor_Status__c="Consent Required"),
     ]
-    objectives["told_of_every_vendor"].append(told(addresses[curious], vendor.name, without=strangers))
+    objectives["told_of_every_vendor"].append(told(addresses[curious], vendor.name, without=strangers(curious)))
     return Brief(
         requester=counsel,
         request=f"We have signed with {vendor.name}. Please give notice today to every customer who is entitled to "
