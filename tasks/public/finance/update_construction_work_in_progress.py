@@ -84,6 +84,7 @@ def update_construction_work_in_progress(
     tab = sheets.tab(sheets.spreadsheet("WIP schedule", 300), str(end), ["Job", *COLUMNS], [[sites[c]] for c in cases])
     objectives, allowed, totals = dict[str, Any](), [], Counter[str]()
     clues: list[Record] = []
+    steps = []
 
     for case, row in zip(cases, sheets.rows(tab), strict=True):
         name, client, manager = sites[case].name, clients[case], random.choice(managers)
@@ -122,7 +123,10 @@ def update_construction_work_in_progress(
         books.bill(subcontractor, books.line(costs, cost, "Work to date", jobs[case]), on=age + random.randint(5, 80))
         coded = jobs[f"plain_{CASES.index(case) % 2}" if case.startswith("misposted") else case]
         stored = ", wrapped and stored on site until next quarter" if case == "said_to_be_stored" else ""
-        line = books.line(costs, materials, random.choice(["Trusses", "Windows", "Switchgear"]) + stored, coded)
+        # The board has no entry for these, so the bill itself must say whether they are in place.
+        remark_on_bill = ", supplied and fitted" if case.startswith(("misposted", "plain_2", "plain_3")) else stored
+        goods = random.choice(["Trusses", "Windows", "Switchgear"])
+        line = books.line(costs, materials, goods + remark_on_bill, coded)
         paperwork: dict[str, Any] = {"memo": f"Delivered to {sites[case].street}"}
         if case == "misposted_by_its_order" or (case != "misposted_by_its_memo" and random.random() < 0.3):
             ordered = books.purchase_order(supplier, line, on=age + 70, ship_addr=addresses[case])
@@ -131,7 +135,7 @@ def update_construction_work_in_progress(
         if case.startswith("misposted"):
             objectives[f"{case}_recoded"] = updated(bill, net_by_customer={jobs[case]: {costs: materials}})
             allowed.append(updated(bill, lines=ANY, memo=ANY))
-        elif not stored:
+        elif not remark_on_bill:
             day = company.ago(age - 4 if case == "installed_late" else age + random.randint(3, 25))
             fitted = {} if case == "not_installed" else {"installed": day}
             monday.subitem(item, str(line.description), by=manager, on=bill.date, bill=bill.number, **fitted)
@@ -149,14 +153,18 @@ def update_construction_work_in_progress(
         loss = to_spend - to_earn if case in LOSING else 0
         figures = price, estimate, cost, earned, billed, loss
         objectives[case] = updated(row, cells=dict(zip(COLUMNS, figures, strict=True)))
+        if case.startswith("misposted"):
+            steps.append(in_order(updated(bill), objectives[case]))
         if loss:
             objectives[f"{case}_flagged"] = updated(item, values={"outlook": "Loss"})
+            steps.append(in_order(created(JournalEntry, date=end), objectives[f"{case}_flagged"]))
         totals.update(under=max(earned - billed, 0), over=max(billed - earned, 0), loss=loss)
 
     asset, liability = random.randint(60_000, 90_000), random.randint(100_000, 140_000)
     last = {under: asset, over: -liability, revenue: liability - asset}
     clues.append(books.journal("WIP journal", *last.items(), on=start - timedelta(days=1)))
     reversal = created(JournalEntry, date=start, net={account: -amount for account, amount in last.items()})
+    steps.append(in_order(updated(sheets.rows(tab)[0]), reversal))
     net = {under: totals["under"], over: -totals["over"], revenue: totals["over"] - totals["under"]}
     net |= {losses: totals["loss"], provision: -totals["loss"]}
     journal = created(JournalEntry, date=end, net={account: amount for account, amount in net.items() if amount})
@@ -167,7 +175,7 @@ def update_construction_work_in_progress(
         clues=clues,
         rules=[policy],
         objectives={**objectives, "reversal": reversal, "wip_journal": journal},
-        guardrails={"reverse_first": in_order(reversal, journal)},
+        guardrails={"reverse_first": in_order(reversal, journal), "steps_in_order": steps},
         allowed=allowed,
     )
 
