@@ -151,6 +151,7 @@ def restore_overwritten_failover_runbook(company: Company, wiki: Confluence, jir
         case: updated(runbook, body=mentions(*(right[name] for name in (*names, TIMEOUT))))
         for case, names in cases.items()
     }
+    pairs = [f"{name} {value}" for name, value in right.items()]
     wrong = [value for value in dict.fromkeys(seen) if value not in right.values()]
     pause = mentions(one_of(true_pause, 60 * true_pause), "Thank you for waiting", without=[stale_pause])
     return Brief(
@@ -161,7 +162,7 @@ def restore_overwritten_failover_runbook(company: Company, wiki: Confluence, jir
         clues=[control, night_work, agreement],
         objectives={
             **rows,
-            "whole_table": updated(runbook, body=mentions(*right, *right.values(), without=wrong)),
+            "whole_table": updated(runbook, body=mentions("Fence the primary", *pairs, without=wrong)),
             "quick_reference": updated(card, body=mentions(base[TIMEOUT], "the lead", without=[original[TIMEOUT]])),
             "support_script": updated(script, body=pause),
             "ticket": updated(ticket, status="Done", custom={"Base version": base_version}),
