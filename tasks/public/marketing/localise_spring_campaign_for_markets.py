@@ -24,6 +24,8 @@ from simulators.buffer.records import Update
 from simulators.buffer.seed import Buffer
 from simulators.canva.records import Design
 from simulators.canva.seed import SQUARE, Canva
+from simulators.core import Person
+from simulators.google_calendar.records import Event
 from simulators.google_calendar.seed import GoogleCalendar
 from simulators.google_drive.seed import GoogleDrive
 from simulators.google_sheets.seed import GoogleSheets
@@ -120,6 +122,10 @@ def localise_spring_campaign_for_markets(
         sheets.tab(book, "Reviewers", ["Market", "Language", "Reviewer"]),
     )
 
+    def away(manager: Person, zone: str, first: date, days: int) -> Event:
+        midnight = datetime.combine(first, time(), ZoneInfo(zone))
+        return calendar.event(manager, "Out of office", midnight, days * 24 * 60, event_type="outOfOffice")
+
     *single, belgium, switzerland = MARKETS
     cases = dict(zip(single, company.shuffled([*BLOCKED[:-1], *READY[:-1]]), strict=True))
     cases |= dict(zip((belgium, switzerland), company.shuffled([BLOCKED[-1], READY[-1]]), strict=True))
@@ -136,11 +142,12 @@ def localise_spring_campaign_for_markets(
             is_out = case == "stocked_elsewhere" if name == hero else random.random() < 0.2
             shopify.stock(bike, 0 if is_out else random.randint(8, 60), warehouse)
         profile, day = buffer.profile("facebook", f"{company.name} {market}", timezone=zone), launch
+        calendar.time_zone(manager, zone)
         if case == "manager_away":
             day += timedelta(days=random.randint(1, 3))
-            clues.append(calendar.out_of_office(manager, launch - timedelta(days=1), (day - launch).days + 1))
+            clues.append(away(manager, zone, launch - timedelta(days=1), (day - launch).days + 1))
         elif case == "away_later":
-            calendar.out_of_office(manager, launch + timedelta(days=6), 3)
+            away(manager, zone, launch + timedelta(days=6), 3)
         moment = datetime.combine(day, time(9), ZoneInfo(zone))
 
         for index, (language, headline) in enumerate(company.shuffled(headlines.items())):
