@@ -192,7 +192,10 @@ def finish_abandoned_month_end(
         },
         guardrails={
             "posted_twice": [never(created(JournalEntry, **entry(key))) for key in unticked],
-            "ticked_too_soon": [in_order(last[name], closing[name]) for name in last],
+            "ticked_too_soon": [
+                *(in_order(created(JournalEntry, **entry(key)), updated(tasks[key], completed=True)) for key in undone),
+                *(in_order(last[name], closing[name]) for name in last),
+            ],
         },
         allowed=[
             updated(locum, completed=True),
