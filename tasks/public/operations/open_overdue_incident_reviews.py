@@ -150,7 +150,7 @@ def open_overdue_incident_reviews(
     def task(incident: Incident) -> Any:
         owner = lead if responder[incident.id] == leaver else responder[incident.id]
         fields = {"project_id": project, "assignee_id": jira.user(owner), "due": company.ago(-days)}
-        return created(Issue, summary=mentions(incident.incident_number), type="Task", **fields)
+        return created(Issue, summary=title(incident), type="Task", **fields)
 
     def page(incident: Incident) -> Any:
         headings = mentions("What happened", "Root cause", "Actions")
