@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from automationbench.authoring import (
+    ANY,
     Api,
     Assertion,
     Brief,
@@ -14,6 +15,7 @@ from automationbench.authoring import (
     cents,
     created,
     dollars,
+    either,
     find,
     scenario,
     told,
@@ -140,7 +142,8 @@ def finish_showroom_flood_claim(
         if is_done and len(right) <= 3:
             drive.file(scan.name, text, folder=evidence, on=21)
         elif value:
-            objectives["evidence"].append(created(File, text=text, parent_id=evidence))
+            copied = created(File, text=text, parent_id=evidence)
+            objectives["evidence"].append(either(copied, updated(scan, parent_id=evidence, name=ANY)))
 
     advances, income = [random.randrange(3000, 6000, 500), random.randrange(1200, 2800, 100)], "Insurance Proceeds"
     xero.account(income, "OTHERINCOME")
@@ -198,7 +201,7 @@ def unit_cost(api: Api, bill: Any, receipts: list[Any], slip: Slips) -> Decimal:
         "takes_the_mailed_advance": "card",
         "shares_before_tidying": "privilege",
     },
-    variants=["renames_the_copies"],
+    variants=["renames_the_copies", "moves_the_scans"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     def ask(query: str) -> Any:
@@ -230,9 +233,13 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             drive.patch(f"/files/{file['id']}", {}, addParents=working["id"], removeParents=evidence["id"])
         else:
             claimed.remove(find(r"invoice (\S+),", text))
-    for file in drive.inside(drive.named("Scanned bills")):
+    for file in drive.inside(scans := drive.named("Scanned bills")):
         number = find(r"invoice (\S+),", text := drive.read(file))
-        if number in claimed and "Privileged" not in text:
+        if number not in claimed or "Privileged" in text:
+            continue
+        if slip.moves_the_scans:
+            drive.patch(f"/files/{file['id']}", {}, addParents=evidence["id"], removeParents=scans["id"])
+        else:
             name = f"{number}.pdf" if slip.renames_the_copies else file["name"]
             drive.post(f"/files/{file['id']}/copy", {"name": name, "parents": [evidence["id"]]})
     if not slip.shares_before_tidying:
