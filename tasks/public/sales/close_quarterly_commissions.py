@@ -20,6 +20,7 @@ from automationbench.authoring import (
 )
 from simulators.core import Person, Record
 from simulators.docusign.seed import DocuSign
+from simulators.gmail.records import Message as Mail
 from simulators.gmail.seed import Gmail
 from simulators.google_sheets.seed import GoogleSheets
 from simulators.salesforce.records import OpportunitySplit
@@ -159,7 +160,7 @@ def close_quarterly_commissions(
         recovered = min(commission, debt)
         payout = commission - recovered
         cells = dict(zip(FIGURES, (credited[rep], commission, recovered, payout, debt - recovered), strict=True))
-        objectives[case] = [updated(row, cells=cells), told(rep, *filter(None, (commission, payout)))]
+        objectives[case] = [updated(row, cells=cells), told(rep, *filter(None, (commission, payout)), via=[Mail])]
         private.append(withheld(*filter(None, (commission, payout)), from_=[one for one in teams if one != rep]))
         for ledger, amount in ((expenses[teams[rep]], commission), (draws, -recovered), (accrued, -payout)):
             net[ledger] += amount
