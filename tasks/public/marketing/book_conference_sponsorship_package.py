@@ -38,7 +38,7 @@ net, and less whatever we have ordered or signed for on events and not yet been 
 package is the one with the highest list price. Its cost is all that we must pay, in dollars at the workbook's rate.
 
 Raise one purchase order to the organiser for that cost, on the Events account. Send our DocuSign agreement, the one
-that fits the package, to our signer and then to the organiser's contact. Last, set Remaining on the Events line of the
+that fits the package, to our signer and then to the organiser's contact. Set Remaining on the Events line of the
 Marketing budget workbook to what we can still afford afterwards.
 
 The Head of Marketing signs up to ${limit:,}, and the CFO above that. A signer who is away may name a stand-in, for
