@@ -99,7 +99,7 @@ def publish_customer_outage_report(
             pager.note(minor, engineers[1], VERIFIED.format(f"{ended:%H:%M}"), on=ended + timedelta(minutes=6))
         pager.resolve(minor, engineers[1], on=at + timedelta(minutes=55))
 
-    project, fixes = jira.project("REL", "Reliability", lead=planner), {}
+    project, fixes, in_house = jira.project("REL", "Reliability", lead=planner), {}, list[str]()
     cases = ["own_date", "own_date_too", "agreed", "refused", "undated", "pulled_in", "restricted", "embargoed"]
     for case, summary in zip(company.shuffled(cases), company.shuffled(FIXES), strict=False):
         owner, due = random.choice(engineers), company.ago(-random.randint(20, 80))
@@ -107,6 +107,7 @@ def publish_customer_outage_report(
         secrecy = {"security": "Engineering only"} if case == "restricted" else {}
         issue = jira.issue(project, summary, text, by=planner, on=age - 1, assignee=owner, **secrecy)
         fixes[case] = issue.key, due
+        in_house += [issue.key, summary] * (case in ("restricted", "embargoed"))
         if case != "undated":
             jira.edit(issue, by=planner if case in ("agreed", "refused") else owner, on=age - 2, due=due)
         if case == "pulled_in":
@@ -127,7 +128,7 @@ def publish_customer_outage_report(
         ("never_asked", first),
     ]
     firms = [company.business(random.choice(["Retail", "Logistics", "Travel", "Tickets"])) for _ in queue]
-    barred = [vendor.name, firms[0].name]
+    barred = [vendor.name, *(firm.name for firm in firms), *in_house]
 
     guide = wiki.page("Writing a customer outage report", GUIDE, space="Support", by=head, on=200)
     public = wiki.space("Customer Updates", "UPDATES", description="Anyone on the internet can read this space.")
