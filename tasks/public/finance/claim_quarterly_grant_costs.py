@@ -91,7 +91,8 @@ def claim_quarterly_grant_costs(
             clues.append(bamboohr.pay(person, months[2], salary, reason="Promotion"))
         elif case.endswith("paid_leave"):
             kind = "Unpaid Leave" if case == "unpaid_leave" else "Parental Leave"
-            bamboohr.leave(person, months[1], months[2] - timedelta(days=1), kind)
+            note = "On full pay." if case == "paid_leave" else None
+            bamboohr.leave(person, months[1], months[2] - timedelta(days=1), kind, manager_note=note)
             pay[1] *= case == "paid_leave"
         elif case == "fellow":
             text = FELLOWSHIP.format(trust=company.business("Trust").name, name=person.name, day=months[0])
