@@ -110,7 +110,7 @@ def repair_prepaid_schedule(
     def longer(one: Prepaid) -> Prepaid:
         return one._replace(end=one.end + timedelta(random.randint(45, 100)))
 
-    cancelled, show, extended = signed("Insurance"), signed("Expo", 20, 1), signed("Software")
+    cancelled, show, extended = signed("Insurance"), signed("Expo", 33, 1), signed("Software")
     amended, delayed, rebated, mistyped = (signed() for _ in range(4))
     spent, small = signed("Elevators", 364 + random.randint(50, 70)), signed(cost=company.amount(600, 950))
     refund, rebate = cancelled.left_after(close - timedelta(35)), company.amount(400, 1100)
