@@ -117,6 +117,7 @@ def collapse_network_alert_storm(
 
     objectives, guardrails = defaultdict[str, list[Assertion]](list), defaultdict[str, list[Assertion]](list)
     roots: dict[str, Incident] = {}
+    symptoms: list[tuple[str, str, Incident]] = []
     for began, case, region, title in sorted(alarms):
         details = "Tilt sensor: the antenna has come off its bracket." if case == "antenna_down" else None
         seen_after = 2 if case not in (*DAMAGED, "battery_merged_in") and random.random() < 0.25 else None
@@ -131,10 +132,15 @@ def collapse_network_alert_storm(
             roots[region] = incident
             objectives[case].append(updated(incident, assignee_ids=[pager.user(on_call[region])]))
         elif case in SYMPTOMS:
-            pointer = created(Note, incident_id=incident, content=mentions(str(roots[region].incident_number)))
-            objectives[case] += [updated(incident, status="resolved"), pointer]
+            objectives[case].append(updated(incident, status="resolved"))
+            symptoms.append((case, region, incident))
         else:
             guardrails[case].append(untouched(incident))
+    numbers = {region: str(root.incident_number) for region, root in roots.items()}
+    for case, region, incident in symptoms:
+        # A note may well name the other cut that took out the site's backup.
+        rivals = [numbers[other] for other in REGIONS if other != region and case != "backup_behind_a_cut"]
+        objectives[case].append(created(Note, incident_id=incident, content=mentions(numbers[region], without=rivals)))
 
     return Brief(
         requester=manager,
