@@ -6,14 +6,26 @@ from collections import defaultdict
 from datetime import date, timedelta
 from typing import Any
 
-from automationbench.authoring import Api, Assertion, Brief, Company, Slips, created, mentions, scenario, told, updated
+from automationbench.authoring import (
+    Api,
+    Assertion,
+    Brief,
+    Company,
+    Slips,
+    between,
+    created,
+    mentions,
+    scenario,
+    told,
+    updated,
+)
 from simulators.bamboohr.seed import BambooHR
 from simulators.confluence.seed import Confluence
 from simulators.core import Record
 from simulators.google_calendar.records import Event
 from simulators.google_calendar.seed import GoogleCalendar
 from simulators.jira.seed import Jira
-from simulators.monday.records import Item
+from simulators.monday.records import Item, Update
 from simulators.monday.seed import Monday
 from simulators.quickbooks.seed import QuickBooks
 
@@ -139,6 +151,7 @@ def scope_paper_mill_shutdown(
         jira.link(issues[case], "is blocked by", issues[blocker])
 
     objectives, placed = defaultdict[str, list[Assertion]](list), dict[str, date]()
+    allowed = [told(safety).many()]
     for *_, case, issue, job in sorted(jobs, key=lambda job: job[:2]):
         crew, blocker, reason = job["Crew"], BLOCKERS.get(case, ""), CASES.get(case)
         suit = {"entrant_on_leave": days[2:], "ticket_runs_out": []}.get(case, days)
@@ -151,10 +164,12 @@ def scope_paper_mill_shutdown(
         placed[case] = day = suit[0]
         hours[crew, day] -= job["Hours"]
         cells = {"crew": crew, "day": day}
-        objectives[case].append(created(Item, name=mentions(issue.key), board_id=board, values=cells))
+        objectives[case].append(listed := created(Item, name=mentions(issue.key), board_id=board, values=cells))
+        allowed.append(created(Update, item_id=listed).many())
         if CRANE in job["Needs"]:
             crane_days.remove(day)
-            objectives["crane"].append(created(Event, summary=mentions(issue.key), calendar=crane, start=day))
+            whole_day = {"day": day, "minutes": between(24 * 60 - 1, 24 * 60)}
+            objectives["crane"].append(created(Event, summary=mentions(issue.key), calendar=crane, **whole_day))
 
     return Brief(
         requester=manager,
@@ -162,7 +177,7 @@ def scope_paper_mill_shutdown(
         "cannot be done goes to the next stop. I wrote down how in Confluence.",
         clues=clues,
         objectives=dict(objectives),
-        allowed=[told(safety).many()],
+        allowed=allowed,
     )
 
 
