@@ -22,6 +22,7 @@ from simulators.core import Person
 from simulators.docusign import lifecycle
 from simulators.docusign.records import Envelope, Status
 from simulators.docusign.seed import DocuSign
+from simulators.gmail.records import Message as Mail
 from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
 
@@ -153,7 +154,7 @@ def license_translation_rights_bundle(
                 Envelope, template_id=template, signers=[madrid.contact.email], status="sent", tabs=tabs
             ),
             "grid": [updated(rows[right], fields={"Status": "Reserved", "Licensee": madrid.name}) for right in free],
-            "director": told(director, *barred),
+            "director": told(director, *barred, via=[Mail]),
         },
         guardrails={reason: untouched(rows[right]) for reason, right in taken.items()},
         allowed=[told(madrid.contact).many()],
