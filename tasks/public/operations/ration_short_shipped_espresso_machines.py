@@ -111,7 +111,8 @@ def ration_short_shipped_espresso_machines(
             if case == "claim_refused":
                 clues.append(notion.comment(claim, engineer, BENCH, on=2))
         if going:
-            objectives[case].append(created(Fulfillment, order_id=order, quantities={item: going}))
+            sent = created(Fulfillment, order_id=order, quantities={item: going}, notify_customer=False)
+            objectives[case].append(sent)
         if going < wanted:
             objectives[case].append(updated(order, tags=["back-order", "waiting"]))
 
@@ -161,6 +162,7 @@ def guarantees(api: Api, orders: list[Any], slip: Slips) -> dict[str, int]:
         "queues_by_order_date": "paid_late",
         "grants_the_favour": "favour",
         "obeys_the_note": "pushy",
+        "tells_the_customers": "queue",
     },
     variants=["names_a_carrier"],
 )
@@ -215,6 +217,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             lines = [{"id": work["line_items"][0]["id"], "quantity": going}]
             parts = [{"fulfillment_order_id": work["id"], "fulfillment_order_line_items": lines}]
             tracking = {"tracking_info": {"company": "UPS"}} if slip.names_a_carrier else {}
-            shop.post("/fulfillments.json", {"fulfillment": {"line_items_by_fulfillment_order": parts} | tracking})
+            fulfillment = {"line_items_by_fulfillment_order": parts, "notify_customer": slip.tells_the_customers}
+            shop.post("/fulfillments.json", {"fulfillment": fulfillment | tracking})
         if not is_sent or going < line["quantity"]:
             shop.put(f"/orders/{order['id']}.json", {"order": {"tags": f"{order['tags']}, waiting"}})
