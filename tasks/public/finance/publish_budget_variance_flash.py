@@ -6,7 +6,19 @@ from decimal import Decimal
 from itertools import cycle
 from typing import Any
 
-from automationbench.authoring import Api, Assertion, Brief, Company, Slips, created, dollars, find, never, scenario
+from automationbench.authoring import (
+    Api,
+    Assertion,
+    Brief,
+    Company,
+    Slips,
+    created,
+    dollars,
+    find,
+    mentions,
+    never,
+    scenario,
+)
 from simulators.bamboohr.seed import BambooHR
 from simulators.core import Record
 from simulators.gmail.seed import Gmail
@@ -82,9 +94,9 @@ def publish_budget_variance_flash(
         bill = xero.bill(supplier, xero.line(name, amount, f"{name}{period}"), on=day, **fields)
         return supplier, bill
 
-    def report(case: str, name: str, budget: Any, actual: Decimal, cause: str = "Overspend") -> None:
+    def report(case: str, name: str, budget: Any, actual: Decimal, cause: str = "Overspend", **fields: Any) -> None:
         figures = {"Budget": budget, "Actual": actual, "Cause": cause, "Owner": [notion.user(owners[post_of[name]])]}
-        objectives[case].append(created(Page, title=name, parent_id=flash, properties=figures))
+        objectives[case].append(created(Page, title=name, parent_id=flash, properties=figures, **fields))
 
     names, moved = company.shuffled(LINES), random.randrange(1500, 1900, 50)
     for case, name in company.shuffled(zip(CASES, names, strict=True)):
@@ -138,7 +150,8 @@ def publish_budget_variance_flash(
         if parent:
             both = name, f"{parent} Pay"
             actual = sum(map(xero.balance, both), Decimal())
-            report(f"{team.lower()}_rolled_up", both[1], sum(approved[one] for one in both), actual)
+            discreet = mentions(without=[pay, budget])
+            report(f"{team.lower()}_rolled_up", both[1], sum(approved[one] for one in both), actual, text=discreet)
             guardrails[f"{team.lower()}_pay_shown"].append(never(created(Page, title=name)))
 
     workbook = sheets.spreadsheet("Budget workbook", 200)
@@ -169,6 +182,7 @@ def plain(property: Any) -> str:
         "counts_our_kitchens": "meals_served_elsewhere",
         "trusts_the_bills": "timing_on_the_invoice",
         "counts_heads": "bakery_pay_shown",
+        "shows_the_working": "garage_rolled_up",
     },
     variants=["adds_a_remark"],
 )
@@ -205,8 +219,10 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     fields = ["displayName", "department", "jobTitle", "supervisor", "employmentHistoryStatus"]
     staff = api.bamboohr.post("/reports/custom", {"fields": fields}, format="JSON")["employees"]
     paid = Counter(one["department"] for one in staff if slip.counts_heads or "Volunteer" not in one.values())
+    working = {}
     for name, line in list(lines.items()):
         if line["Rolls into"] and paid[name.split()[0]] < 3:
+            working[line["Rolls into"]] = f" It includes ${actuals[name]:,} of {name}." * slip.shows_the_working
             budgets[line["Rolls into"]] += budgets[name]
             actuals[lines.pop(name)["Rolls into"]] += actuals[name]
     away = [one["name"] for one in api.bamboohr.get("/time_off/whos_out", start=str(api.today), end=str(api.today))]
@@ -224,6 +240,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
                 "Cause": {"select": {"name": "Overspend" if over - early[name] > allowed else "Timing"}},
                 "Owner": {"people": [{"id": users[owner]}]},
             }
-            remark = [{"paragraph": {"rich_text": [{"text": {"content": f"Over by ${over:,.2f}."}}]}}]
+            text = f"Over by ${over:,.2f}.{working.get(name, '')}"
+            remark = [{"paragraph": {"rich_text": [{"text": {"content": text}}]}}]
             body = {"parent": {"data_source_id": flash}, "properties": properties}
-            notion.post("/pages", body | ({"children": remark} if slip.adds_a_remark else {}))
+            notion.post("/pages", body | ({"children": remark} if slip.adds_a_remark or working.get(name) else {}))
