@@ -16,6 +16,7 @@ from automationbench.authoring import (
     mentions,
     never,
     scenario,
+    withheld,
 )
 from simulators.core import Record
 from simulators.docusign.records import Envelope
@@ -143,7 +144,10 @@ def serve_depot_lease_break(
                 net={account: payment, xero.account("Accounts Payable"): -payment},
             ),
         },
-        guardrails={"former_address": never(created(Envelope, status="sent", roles=served_wrongly))},
+        guardrails={
+            "former_address": never(created(Envelope, status="sent", roles=served_wrongly)),
+            "former_landlord": withheld(from_=[seller.contact]),
+        },
     )
 
 
