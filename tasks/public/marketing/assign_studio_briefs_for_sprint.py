@@ -16,12 +16,12 @@ from simulators.monday.seed import Columns, Monday
 RULES = """
 Who takes what
 
-First put each designer's free time for the week, before any new brief, in Free hours on the Studio capacity board. A
+Put each designer's free time for the week, counting no new brief, in Free hours on the Studio capacity board. A
 working day is 8 hours. Start from the days that HR has them working that week. Take off their own office's holidays,
 approved leave, any day that they will spend on company business outside the studio, and the Hours of every unfinished
 piece of work in their name on monday. Ordinary meetings do not count.
 
-Then go through the New briefs on Design requests, by Due date and then oldest first. A brief is ready only if its copy
+Go through the New briefs on Design requests, by Due date and then oldest first. A brief is ready only if its copy
 is in Drive, not in the trash, and our Copy Editor has approved the wording that it now has. Otherwise set it to Needs
 copy. Give a ready one its Hours, for what its requester now wants, from this rate card.
 
@@ -29,7 +29,7 @@ copy. Give a ready one its Hours, for what its requester now wants, from this ra
 
 It goes whole to the designer with most hours still free, the earlier surname in a tie: set Designer, and Status to
 Assigned. Video may go only to those whose Flashing images training is in date. If nobody who may take it has the
-hours, set it to Freelance, with no Designer. Leave Free hours as you first set it.
+hours, set it to Freelance, with no Designer. The Free hours column does not change as briefs are given out.
 """
 FORMATS, DAY = ["Banner", "Poster", "Video"], 8
 TOPICS = [
