@@ -30,8 +30,8 @@ from simulators.slack.records import Message as Post
 RULES = """
 Our surety line is ${line:,}, until the surety itself confirms another figure. These count against it:
 
-- On every job that is under bond, the price that the owner has accepted, with changes, less what the job has been
-charged so far, net of credits. Go by the accounts.
+- On every job that is under bond, the price that the owner has accepted, with changes, less what we have charged
+them for it so far, net of credits. Go by the accounts.
 - Every bonded bid that is out and undecided, or cleared to go out, at the most that it could now commit us to, with
 any alternates. Canadian dollars count at 75 US cents.
 
@@ -65,6 +65,7 @@ def clear_bids_against_bonding_line(
     board = monday.board("Tenders", COLUMNS, owner=estimator, on=500)
     monday.subitem_board(board, {"Price": "numbers"})
     references: dict[str, str] = {}
+    won: dict[str, Item] = {}
 
     def price(low: int, high: int) -> int:
         return random.randrange(low * 1_000, high * 1_000, 20)
@@ -78,7 +79,7 @@ def clear_bids_against_bonding_line(
     def job(name: str, bonded: str, cover: str) -> tuple[Customer, int]:
         """A job that we won, and what is left to charge of its first price."""
         contract, age = price(900, 1_600), random.randint(160, 260)
-        tender(name, "Won", contract, age + 20, bonded=bonded)
+        won[name] = tender(name, "Won", contract, age + 20, bonded=bonded)
         made = books.job(company.business("Properties"), name)
         books.estimate(made, books.line("Sales", contract, "Contract"), on=age, txn_status="Accepted")
         premium = books.line("General Expenses", contract // 100, f"{cover} premium, {name}", made)
@@ -144,6 +145,7 @@ def clear_bids_against_bonding_line(
         allowed=[
             updated(new["Depot"], values={"bond_amount": bonds["Depot"]}),
             updated(pool, values={"status": "Lost"}),
+            updated(won["Brewery"], values={"bonded": "Yes"}),
             updated(bridge, values={"base_bid": new_price}),
         ],
     )
