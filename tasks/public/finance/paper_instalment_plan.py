@@ -208,7 +208,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     calls = [call for host in hosts for call in zoom.every(f"/users/{host}/recordings", "meetings", **week)]
     said = " ".join(zoom.get(call["recording_files"][-1]["download_url"]) for call in calls)
     count, first = int(find(r"can do (\d+)", said)), date.fromisoformat(re.findall(r"first is due on (\S+),", said)[-1])
-    is_halved = any("waive half" in post.text for post in api.slack.history("finance") if post.author == controller)
+    waivers = api.slack.get("/search.messages", query="waive in:#finance")["messages"]["matches"]
+    is_halved = any("waive half" in one["text"] for one in waivers if one["user"] == api.slack.people[controller]["id"])
 
     firms = {firm["id"]: firm["properties"]["name"] for firm in api.hubspot.objects("companies", "name")}
     links = f"/crm/v4/objects/companies/{next(id for id in firms if firms[id] == name)}/associations"
@@ -233,10 +234,10 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             and (form["status"] == "completed" or slip.counts_unsigned_forms)
         )
 
-    unagreed, invoices = [], stripe.every("/invoices", "data", limit=100)
+    unagreed = []
     now, total, fees = datetime.combine(api.today, time(), api.zone).timestamp(), 0, 0
     for customer in customers.values():
-        for invoice in (one for one in invoices if one["customer"] == customer["id"]):
+        for invoice in stripe.every("/invoices", "data", customer=customer["id"]):
             is_fee = "Late fee" in str(invoice["lines"])
             if is_fee and not signed_up(customer["name"]):
                 unagreed.append(invoice["number"])
