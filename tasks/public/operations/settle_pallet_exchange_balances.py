@@ -127,7 +127,8 @@ def settle_pallet_exchange_balances(
         objectives[f"{case}_haulier"].append(updated(row, fields={"Agreed closing": closing}))
         if closing > limit:
             billed = {"quantities": {pallet: closing - limit}, "total": 14 * (closing - limit), "date": company.today}
-            objectives[f"{case}_haulier"].append(created(Invoice, contact_id=contact, status="AUTHORISED", **billed))
+            sale = created(Invoice, contact_id=contact, type="ACCREC", status="AUTHORISED", **billed)
+            objectives[f"{case}_haulier"].append(sale)
         else:
             guardrails[case] = never(created(Invoice, contact_id=contact))
 
