@@ -15,6 +15,7 @@ from automationbench.authoring import (
     deleted,
     dollars,
     either,
+    mentions,
     scenario,
     untouched,
     updated,
@@ -71,7 +72,8 @@ def reissue_portal_rejected_invoices(
     def replaced(old: Invoice, customer: Customer, order: str) -> Assertion:
         new: dict[str, Any] = {"invoice_number": f"{old.invoice_number}-R", "customer_id": customer, "po_number": order}
         same = {"total": old.total, "invoice_date": old.invoice_date, "due_date": old.due_date, "approved": True}
-        return either([created(Invoice, **new, **same), deleted(old)], updated(old, **new))
+        items = [{"product_id": translation, "description": mentions(item.description)} for item in old.items]
+        return either([created(Invoice, **new, **same, items=items), deleted(old)], updated(old, **new))
 
     plain = [f"no_order_{number}" for number in range(company.count(2))]
     for case in company.shuffled([*LEFT_ALONE, *ON_THE_FIRST_ORDER, *ON_THE_SECOND_ORDER, *plain]):
