@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import datetime, timedelta
 from typing import Any
 
-from automationbench.authoring import Api, Brief, Company, Slips, created, find, never, one_of, scenario, updated
+from automationbench.authoring import Api, Brief, Company, Slips, created, find, never, one_of, scenario, told, updated
 from simulators.gmail.seed import Gmail
 from simulators.google_calendar.records import Event
 from simulators.google_calendar.seed import GoogleCalendar
@@ -123,7 +123,7 @@ def convene_missing_decision_makers(
             ],
         },
         guardrails={case: never(created(Registrant, email=person.email)) for case, person in seen.items()},
-        allowed=[created(Event, start=times[2], people=one_of([], [engineer], [engineer, rep]))],
+        allowed=[created(Event, start=times[2], people=one_of([], [engineer], [engineer, rep])), told(engineer).many()],
     )
 
 
@@ -135,7 +135,7 @@ def convene_missing_decision_makers(
         "goes_by_topic": "outstanding",
         "trusts_the_calendar": "meeting",
     },
-    variants=["holds_the_slot"],
+    variants=["holds_the_slot", "tells_the_host"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     zoom, university = api["zoom"], find(r"send (.+?) a proposal", request)
@@ -190,6 +190,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             zoom.post(
                 f"/meetings/{meeting['id']}/registrants", {"email": email, "first_name": contacts[email]["firstname"]}
             )
+    if slip.tells_the_host:
+        api.slack.send(engineer, f"You are hosting the final demo for {university} on {start.date()}.")
     if slip.holds_the_slot:
         hold = {"start": {"dateTime": start.isoformat()}, "end": {"dateTime": (start + length).isoformat()}}
         api.calendar.post(f"/calendars/{engineer}/events", hold | {"summary": details["topic"]})
