@@ -92,7 +92,8 @@ def upload_funded_loans_as_click_conversions(
     spec = confluence.page("Offline conversions for Google Ads", SPEC.format(cooling=7), space="Marketing", on=300)
     schedule = confluence.page("Fee schedule", old, space="Finance", by=cfo, on=320)
     floor = confluence.comment(schedule, cfo, MINIMUM.format(minimum), on=210)
-    confluence.revise(schedule, new, on=first - timedelta(days=14))
+    revised = first - timedelta(days=14)
+    confluence.revise(schedule, new, on=revised)
 
     funded, refinanced = ads.conversion_action("Loan funded", on=400), ads.conversion_action("Refinance funded", on=390)
     ads.conversion_action("Application received", on=170)
@@ -137,7 +138,7 @@ def upload_funded_loans_as_click_conversions(
         at = datetime.combine(
             day, time(random.randint(9, 15), random.randrange(60)), far if case == "officers_clock" else company.zone
         )
-        applied = first - timedelta(days=20) if case == "earlier_rate" else day - timedelta(days=random.randint(5, 11))
+        applied = first - timedelta(days=20) if case == "earlier_rate" else day - timedelta(days=random.randint(8, 14))
         kind = "Trailer" if case == "earlier_rate" else random.choice(EQUIPMENT)
         principal = 1000 * (random.randint(10, 12) if case == "minimum_fee" else random.randint(40, 160))
         account = salesforce.account(firm.name, on=700, Currency__c=currency)
@@ -174,7 +175,7 @@ def upload_funded_loans_as_click_conversions(
         elif case == "part_prepaid":
             salesforce.change(loan, on=day + timedelta(days=9), amount=principal - 12_000)
 
-        rate = (old_rates if case == "earlier_rate" else rates)[kind]
+        rate = (old_rates if applied < revised else rates)[kind]
         for loan in loans:
             number = loan.custom["Loan_Number__c"]
             fee = minimum if case == "minimum_fee" else Decimal(loan.amount or 0) * rate / 10_000
