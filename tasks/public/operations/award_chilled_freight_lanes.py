@@ -129,6 +129,7 @@ def award_chilled_freight_lanes(
         won = [n for n, lane in enumerate(LANES) if lane[2] == role]
         theirs = [value for n in won for value in (codes[n], awards[n])]
         others = [value for n in awards if n not in won for value in (codes[n], awards[n])]
+        others += [rate for (_, n), rate in all_in.items() if n in won and rate not in theirs]
         objectives[f"letter_to_the_{role}"] = told(carriers[role].contact, *theirs, without=others)
     return Brief(
         requester=manager,
