@@ -28,8 +28,8 @@ one has borne must be recharged, even if nobody has thought to. The payer's reco
 company objected in writing within ten days of its date and has not withdrawn: then the payer bears the cost.
 
 Never edit or void. Put each charge right by one journal in each ledger that is wrong, dated the quarter's last day.
-For each journal add a row to the Intercompany workbook: the payer's document number, the ledger and the amount,
-unsigned. Cash that is on its way at quarter end needs no correction.
+For each journal add a row to the Intercompany workbook: the payer's document number, the ledger (QuickBooks or Xero)
+and the amount, unsigned. Cash that is on its way at quarter end needs no correction.
 
 # Service fee
 The UK then charges the parent its expenses for the quarter plus {markup}%, to the nearest cent. Leave out interest,
