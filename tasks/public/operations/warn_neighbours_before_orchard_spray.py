@@ -36,8 +36,9 @@ Labels. For each figure, the strictest product in the tank decides. A product is
 the day we bought it, and by anything stricter that the county has told us since. We keep one file for each product.
 
 Notices. Text the spray date to whoever lives, on that date, within the notice distance of a block, and to any beekeeper
-whom a label says to warn. One text each will do. Nobody else wants to hear from us. If a text does not arrive, send an
-email. If somebody cannot be reached either way, add a card with their name to the Door knocks list.
+whom a label says to warn. Our blocks lie far apart, so only the nearest one counts. One text each will do. Nobody else
+wants to hear from us. If a text does not arrive, send an email. If somebody cannot be reached either way, add a card
+with their name to the Door knocks list.
 
 Re-entry. Make the card for each block fall due at the moment from which people may safely go back in, counting all
 that has been put on that block. An interval runs from the end of spraying. Cards are tidied away once the work is done.
