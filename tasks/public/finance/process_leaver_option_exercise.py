@@ -20,6 +20,7 @@ from automationbench.authoring import (
     find,
     mentions,
     never,
+    one_of,
     scenario,
     told,
     updated,
@@ -175,7 +176,7 @@ def process_leaver_option_exercise(
         allowed=[
             told(at_home).many(),
             updated(started, fields={"Date": ANY}),
-            created(Row, fields={"Grant": [rows[second]], "Shares": late}),
+            created(Row, fields={"Grant": [rows[second]], "Shares": late, "Status": one_of("Completed", None)}),
         ],
     )
 
