@@ -15,6 +15,7 @@ from automationbench.authoring import (
     created,
     find,
     scenario,
+    told,
     untouched,
     updated,
 )
@@ -157,6 +158,7 @@ def explain_overnight_forecast_drop(
         },
         guardrails={"real_changes_stand": [untouched(one) for one in (slipped, lost, resized, won, *bystanders)]},
         allowed=[
+            told(chief).many(),
             updated(misdated, closedate=ANY),
             updated(wrongly_lost, closedate=ANY, closed_lost_reason=ANY),
             updated(sibling, dealstage=hubspot.stage("Closed Lost"), closedate=ANY, closed_lost_reason=ANY),
