@@ -116,14 +116,14 @@ def enter_emailed_wholesale_orders(
             gmail.dead_address(sender.email)
             allowed.append(told(sender.email).many())
         if case in HELD:
-            objectives[case].append(told(cafe.contact, number))
+            objectives[case].append(told(cafe.contact, number, cc=[sender] * (sender != cafe.contact)))
         if case in ENTERED or case in HELD:
             guardrails[f"{case}_left"] = never(created(DraftOrder, customer_id=customer))
             continue
         subtotal = (kilos * first.price + 6 * cases * second.price) * (100 - percent) / 100
         sale = {"customer_id": customer, "quantities": {first: kilos, second: 6 * cases}, "subtotal_price": subtotal}
         for reference, shop in orders.items():
-            place = {"address1": shop.street, "zip": shop.postcode}
+            place = {"address1": shop.street, "city": shop.city, "province_code": shop.state, "zip": shop.postcode}
             objectives[case].append(
                 created(DraftOrder, note=mentions(reference), **sale, shipping_address=place, status="open")
             )
