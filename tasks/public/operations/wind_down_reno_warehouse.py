@@ -24,7 +24,7 @@ from automationbench.authoring import (
 )
 from simulators.core import Record
 from simulators.gmail.seed import Gmail
-from simulators.monday.records import Item
+from simulators.monday.records import Item, Update
 from simulators.monday.seed import Monday
 from simulators.notion.seed import Notion
 from simulators.quickbooks.parts import Address
@@ -146,8 +146,7 @@ def wind_down_reno_warehouse(
             values = {"destination": site, "pallets": min(load, total - start)}
             objectives["trucks"].append(created(Item, values=values, board_id=trucks))
     redirects = [
-        updated(orders[sku], ship_addr={"line1": to.address1, "city": to.city, "postal_code": to.zip})
-        for sku, to in redirected.items()
+        updated(orders[sku], ship_addr=address(to).model_dump(exclude_none=True)) for sku, to in redirected.items()
     ]
     return Brief(
         requester=head,
@@ -163,7 +162,11 @@ def wind_down_reno_warehouse(
             ],
             "orders_first": [in_order(redirect, created(Item, board_id=trucks)) for redirect in redirects],
         },
-        allowed=[told(supplier.contact).many(), *(updated(orders[sku], ship_addr=ANY, memo=ANY) for sku in redirected)],
+        allowed=[
+            told(supplier.contact).many(),
+            *(updated(orders[sku], ship_addr=ANY, memo=ANY) for sku in redirected),
+            *(created(Update, item_id=truck).many() for truck in objectives["trucks"]),
+        ],
     )
 
 
