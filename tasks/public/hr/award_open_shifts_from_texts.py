@@ -33,8 +33,9 @@ Pitchside posts need a {COURSE} that is current on the day. It runs for two year
 one earned elsewhere is as good as our own once we hold a copy.
 
 Make the winner the shift's only guest, by their work address. Text the date and the post to their own mobile, and name
-no other post, since that causes muddles. If that is not delivered, text their home number. Where neither gets there the
-award stands: give the Head Steward the names of those stewards, and no others. Nobody else is texted.
+no post that they have not won, since that causes muddles. If that is not delivered, text their home number. Where
+neither gets there the award stands: give the Head Steward the names of those stewards, and no others. Nobody else is
+texted.
 """
 OFFERS = ["I can do {}.", "{} please", "Put me down for {}", "Yes to {}, thanks.", "Free for {} if you need me"]
 QUITS = "Hello, it is about what I sent on Monday. My sister needs help moving house, so I cannot do any of it. Sorry."
@@ -65,7 +66,9 @@ def award_open_shifts_from_texts(
     codes = {case: code for code, case in enumerate(cases, 1)}
     starts = {case: calendar.at(2 if case in SATURDAY else 3, 10 + (codes[case] - 1) % 5) for case in cases}
     shifts = {
-        case: calendar.event(rota, f"Open shift {codes[case]}: {posts[case]}", starts[case], OPEN_SHIFT, on=4)
+        case: calendar.event(
+            rota, f"Open shift {codes[case]}: {posts[case]}", starts[case], OPEN_SHIFT, on=4, creator=head.email
+        )
         for case in cases
     }
     menu = "; ".join(f"{codes[case]} {starts[case]:%a %H:%M} {posts[case]}" for case in cases)
@@ -101,9 +104,12 @@ def award_open_shifts_from_texts(
     moonlighter, unreachable = steward(1, "booked_elsewhere"), steward(3, "booked_elsewhere", "offered_by_phone")
     regulars = [steward(6, *random.sample(cases, 3)) for _ in staff[15:]]
     for day, crew in crews.items():
-        calendar.event(rota, "Match stewarding", calendar.at(day, 17), DUTY, guests=company.shuffled(crew))
+        calendar.event(
+            rota, "Match stewarding", calendar.at(day, 17), DUTY, guests=company.shuffled(crew), creator=head.email
+        )
     for back in (27, 31, 34):
-        calendar.event(rota, "Match stewarding", calendar.at(-back, 17), DUTY, guests=[idle, borrower, steady, caller])
+        crew = [idle, borrower, steady, caller]
+        calendar.event(rota, "Match stewarding", calendar.at(-back, 17), DUTY, guests=crew, creator=head.email)
     hospitality = company.hire("Hospitality Manager")
     for day, occasion in zip(days[8:], ("wedding reception", "trade dinner", "awards night"), strict=False):
         guests = [moonlighter, random.choice(regulars)]
