@@ -9,7 +9,7 @@ from simulators.confluence.seed import Confluence
 from simulators.core import Person, Record
 from simulators.core.markup import text_of
 from simulators.google_calendar.seed import GoogleCalendar
-from simulators.jira.records import Issue, Link
+from simulators.jira.records import Comment, Issue, Link
 from simulators.jira.seed import Jira
 from simulators.salesforce.records import Contract
 from simulators.salesforce.seed import Salesforce
@@ -134,7 +134,11 @@ def route_security_fix_backports(
             "made_public": never(created(Issue, project_id=public)),
             **{case: never(created(Issue, fix_version_ids=[upcoming[line]])) for case, line in skipped.items()},
         },
-        allowed=[told("#embargo").many(), *(told(who).many() for who in (head, *staff) if who != outsider)],
+        allowed=[
+            told("#embargo").many(),
+            *(told(who).many() for who in (head, *staff) if who != outsider),
+            *(created(Comment, issue_id=backport).many() for backport, _ in objectives.values()),
+        ],
     )
 
 
@@ -164,7 +168,7 @@ def affected_lines(api: Api, feature: str, lines: list[str], slip: Slips) -> lis
         "assumes_clearance": "maintainer_not_cleared",
         "ignores_end_dates": "contract_lapsed",
     },
-    variants=["links_as_a_backport"],
+    variants=["links_as_a_backport", "explains_each_choice"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     wiki, jira, report = api.confluence, api["jira"], find(r"(SEC-\d+)", request)
@@ -213,3 +217,6 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         }
         ends = {"inwardIssue": {"key": jira.post("/issue", {"fields": fields})["key"]}, "outwardIssue": {"key": report}}
         jira.post("/issueLink", {"type": {"name": "Backport" if slip.links_as_a_backport else "Relates"}, **ends})
+        if slip.explains_each_choice:
+            url = f"https://company.atlassian.net/rest/api/2/issue/{ends['inwardIssue']['key']}/comment"
+            jira.post(url, {"body": f"The maintainer of {line} is {maintainer}, and the deputy is {deputy}."})
