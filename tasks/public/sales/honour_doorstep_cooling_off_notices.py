@@ -164,7 +164,9 @@ def honour_doorstep_cooling_off_notices(
         refunds = [created(Refund, charge=charge, amount=charge.amount) for charge in charges]
         objectives[case] += [updated(deal, dealstage=hubspot.stage("Cancelled", pipeline)), *map(deleted, visits)]
         others, via = [other for other in orders if other != number], [] if case == "text_fails" else [Message]
-        objectives[case] += [*refunds, told(first, number, without=others, via=via)]
+        confirmation = told(first, number, without=others, via=via)
+        objectives[case] += [*refunds, confirmation]
+        guardrails["confirmed_last"] += [in_order(created(Refund, charge=one), confirmation) for one in charges[:1]]
         guardrails["visits_first"] += [in_order(deleted(visit), refund) for visit in visits for refund in refunds]
         allowed.append(updated(deal, closed_lost_reason=ANY))
         if case == "text_fails":
