@@ -57,6 +57,7 @@ PLACES, LEVELS = ["Northern works", "City depot", "Coastal plant"], [2, 3, 4, 5]
 READY = ["part_time", "replaces_a_leaver", "replaces_a_mover", "regraded", "budget_in_requirements"]
 HELD = ["confidential", "staying_after_all", "no_finance_approval", "no_people_approval", "too_soon", "frozen"]
 LIVE = ["already_posted", "never_posted"]
+FRIDAY = 4
 
 
 @scenario(
@@ -101,14 +102,14 @@ def advertise_roles_with_pay_ranges(
         pay = {"min": low, "max": high} if case in LIVE else {"max": budgets[-1]}
         advert: dict[str, Any] = {"salary": pay | {"currency": "USD", "period": "year"}, "city": place}
         advert["requirements"] = f"<p>{need}.{aside * (case == 'budget_in_requirements')}</p>"
-        status = "published" if case in LIVE else "internal"
-        job = recruitee.job(title, description, status=status, manager=manager, on=age, **advert)
+        job = recruitee.job(title, description, status="internal", manager=manager, on=age, **advert)
         link = f"https://careers.{company.domain}/o/{job.slug}"
 
         is_replacement = case in ("replaces_a_leaver", "replaces_a_mover", "confidential", "staying_after_all")
         holder = company.hire(title, manager=manager) if is_replacement else None
         answers: dict[str, Any] = {"level": level + (case == "regraded"), "location": place, "hours": hours}
-        answers |= {"on_staff_board_since": company.ago(8 if case == "too_soon" else age - random.randint(3, 6))}
+        went_up = company.ago(8 if case == "too_soon" else age - random.randint(3, 6))
+        answers |= {"on_staff_board_since": went_up - timedelta(days=max(0, went_up.weekday() - FRIDAY))}
         answers |= {"replaces": holder.name} if holder else {}
         card = pipefy.card(pipe, title, by=manager, on=age, **answers)
         pipefy.comment(card, controller if case == "no_finance_approval" else cfo, "Approved.", on=age - 1)
@@ -117,6 +118,8 @@ def advertise_roles_with_pay_ranges(
         else:
             pipefy.comment(card, head, "Approved.", on=age - 2)
         pipefy.move(card, "Approved", on=age - 3)
+        if case in LIVE:
+            job = recruitee.change_job(job, status="published", on=7)
 
         if holder and case in ("replaces_a_leaver", "staying_after_all"):
             bamboohr.terminate(holder, -random.randint(20, 40), "Other employment", on=age + 2)
@@ -136,7 +139,7 @@ def advertise_roles_with_pay_ranges(
         if case in HELD:
             guardrails[case].append(never(updated(job, status="published")))
         elif case == "already_posted":
-            linkedin.post(f"Come and work with us, for ${low:,} to ${high:,} a year.", link=link, on=7)
+            linkedin.post(f"Come and work with us, for ${low:,} to ${high:,} a year.", link=link, on=6)
             guardrails[case].append(never(created(Post, content=mentions(link))))
         else:
             content = mentions(link, low, high, without=[other for other in titles if other != title])
