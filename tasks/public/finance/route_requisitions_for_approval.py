@@ -6,7 +6,19 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
-from automationbench.authoring import Api, Assertion, Brief, Company, Slips, cents, dollars, find, scenario, updated
+from automationbench.authoring import (
+    Api,
+    Assertion,
+    Brief,
+    Company,
+    Slips,
+    cents,
+    dollars,
+    find,
+    mentions,
+    scenario,
+    updated,
+)
 from simulators.bamboohr.seed import BambooHR
 from simulators.confluence.seed import Confluence
 from simulators.core import Person
@@ -83,7 +95,7 @@ def route_requisitions_for_approval(
     form |= {"Customer data": ["Yes", "No"], "Committed value": "currency"}
     pipe = pipefy.pipe("Purchase requests", ["New", "Security review", "Awaiting approval"], form, done=["Approved"])
     pipefy.pipe("Travel requests", ["Asked"], {"Destination": "short_text"}, done=["Booked"])
-    routed = defaultdict[str, list[Assertion]](list)
+    routed, corrections = defaultdict[str, list[Assertion]](list), list[Assertion]()
 
     def supplier(holds_data: str = "No") -> TableRecord:
         name = company.business(random.choice(["Systems", "Analytics", "Instruments", "Media"])).name
@@ -114,6 +126,10 @@ def route_requisitions_for_approval(
         phase = pipefy.phase(pipe, "Security review" if approver == security else "Awaiting approval")
         values = {"committed_value": cents(price * times * rate)}
         routed[case].append(updated(card, phase_id=phase, assignee_ids=[pipefy.user(approver)], values=values))
+        if is_revised:
+            corrections.append(updated(card, values={"quote": mentions(price)}))
+        if case == "supplier_holds_data":
+            corrections.append(updated(card, values={"customer_data": "Yes"}))
 
     for _ in range(company.count(2)):
         request("within_limit", staff[present], SMALL, present)
@@ -148,6 +164,7 @@ def route_requisitions_for_approval(
         clues=[cut],
         rules=[matrix],
         objectives=dict(routed),
+        allowed=corrections,
     )
 
 
@@ -179,7 +196,7 @@ def limits(api: Api, staff: dict[str, Any], slip: Slips) -> dict[str, Decimal]:
         "lists_only_new_cards": "split_order",
         "trusts_booked_leave": "unbooked_absence",
     },
-    variants=["explains_on_the_card"],
+    variants=["explains_on_the_card", "corrects_the_form"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     staff = {person["displayName"]: person for person in api.bamboohr.get("/employees/directory")["employees"]}
@@ -236,5 +253,12 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         }
         if slip.explains_on_the_card:
             steps["createComment"] = f'card_id: {card["id"]}, text: "Routed to {name}."'
+        if slip.corrects_the_form:
+            for field, answer in {
+                "quote": quote,
+                "customer_data": "Yes" if is_risky else card["Customer data"],
+            }.items():
+                given = f'card_id: {card["id"]}, field_id: "{field}", new_value: ["{answer}"]'
+                ask(api, f"mutation {{ updateCardField(input: {{{given}}}) {{ __typename }} }}")
         for mutation, given in steps.items():
             ask(api, f"mutation {{ {mutation}(input: {{{given}}}) {{ __typename }} }}")
