@@ -10,6 +10,7 @@ from automationbench.authoring import (
     Brief,
     Company,
     Slips,
+    created,
     dollars,
     find,
     never,
@@ -20,6 +21,7 @@ from automationbench.authoring import (
 from simulators.core import Business, Record
 from simulators.gmail.seed import Gmail
 from simulators.google_drive.seed import GoogleDrive
+from simulators.google_sheets.records import Row
 from simulators.google_sheets.seed import GoogleSheets
 from simulators.hubspot.seed import HubSpot
 
@@ -132,7 +134,8 @@ def level_subcontractor_quotes_for_bid(
     lines: list[list[Any]] = [[trade] for trade in SCOPES]
     lines += [[line, company.name, cost] for line, cost in own.items()]
     book = sheets.spreadsheet(f"{client.name} estimate", 20, folder)
-    rows = dict(zip(SCOPES, sheets.rows(sheets.tab(book, "Bid", ["Line", "Supplier", COST], lines)), strict=False))
+    bid = sheets.tab(book, "Bid", ["Line", "Supplier", COST], lines)
+    rows = dict(zip(SCOPES, sheets.rows(bid), strict=False))
     sheets.tab(book, "Plugs", ["Item", "Plug"], [[item, plug] for item, plug in plugs.items()])
     sheets.tab(book, "Asked to quote", ["Trade", "Firm"], sorted(invited))
 
@@ -157,6 +160,7 @@ def level_subcontractor_quotes_for_bid(
             for case, (firm, _) in quotes.items()
             if case not in costs
         },
+        allowed=[created(Row, tab=bid, cells={"Supplier": None}).many()],
     )
 
 
@@ -169,7 +173,7 @@ def level_subcontractor_quotes_for_bid(
         "forgets_the_plugs": "electrical",
         "marks_up_the_cost": "deal",
     },
-    variants=["answers_on_slack"],
+    variants=["answers_on_slack", "totals_the_estimate"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     drive, client = api.drive, find(r"for the (.+?) fit-out", request)
@@ -217,6 +221,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             api.sheets.update(book, "Bid", row, cells)
         total += Decimal(cells[COST])
     price = 100 * ceil(total * (100 + margin) / 10_000 if slip.marks_up_the_cost else total / (100 - margin))
+    if slip.totals_the_estimate:
+        api.sheets.append(book, "Bid", [["Total cost", "", total], ["Price", "", price]])
     (deal,) = api.hubspot.post("/crm/v3/objects/deals/search", {"query": client})["results"]
     api.hubspot.patch(f"/crm/v3/objects/deals/{deal['id']}", {"properties": {"amount": price}})
     estimator, answer = find(r"<(.+?)>", request), f"Our price for {client} is ${price:,}."
