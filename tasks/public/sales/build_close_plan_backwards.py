@@ -141,7 +141,7 @@ def build_close_plan_backwards(
                 name.lower().replace(" ", "_"): updated(items[name], values={"start": span[0], "finish": span[-1]})
                 for name, span in spans.items()
             },
-            "deadline_event": created(Event, calendar=delivery, start=papers),
+            "deadline_event": created(Event, calendar=delivery, start=papers, all_day=True),
             "close_dates": [updated(deal, close_date=signing) for deal in deals],
         },
     )
