@@ -32,7 +32,7 @@ confirm. Change nothing else, and do not write to members yourself.
 """
 STOPS = ["Please stop emailing me your offers.", "I have more wine than I can drink. No more emails, please."]
 ASIDE = "Found it behind the bins, thanks. While I have you, no more emails about offers for me, please."
-ANGRY = "THIRD TIME OF ASKING. You are worse than the crypto people!!! STOP EMAILING ME."
+ANGRY = "I TOLD YOUR DRIVER MONTHS AGO. You are worse than the crypto people!!! STOP EMAILING ME."
 VOICEMAIL = "Hello, it's about the wine club. I'm giving up drink, so no more emails and no more texts, please."
 QUESTIONS = [
     ("Corked bottle", "One of the reds was corked. Could you replace it?"),
@@ -81,6 +81,7 @@ def reconcile_opt_outs_across_channels(
         contact = hubspot.contact(person, on=age, **details | stamps)
         drinkers[case] = Drinker(person, contact, mailchimp.member(person, audience=audience, on=age))
     offer = mailchimp.send(mailchimp.campaign("Six from the Loire", "This month's case.", to=audience, on=71), on=70)
+    mailchimp.campaign("Six from the Douro", "This month's case.", to=audience, on=4)
     objectives: dict[str, list[Assertion]] = defaultdict(list)
 
     def of_kind(kind: str) -> list[str]:
