@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from automationbench.authoring import (
+    ANY,
     Api,
     Assertion,
     Brief,
@@ -64,6 +65,7 @@ def record_wires_against_online_invoices(
     xero.currency("EUR", "0.80")
     euros = xero.bank_account("Euro account", currency_code="EUR")
     objectives, guardrails = defaultdict[str, list[Assertion]](list), dict[str, Assertion]()
+    annotated: list[Assertion] = []
 
     def bill(customer: Customer, age: int, amount: int = 0, **fields: Any) -> Invoice:
         return stripe.invoice(customer, ("Data service", amount or 100 * random.randint(900, 7000)), on=age, **fields)
@@ -88,6 +90,7 @@ def record_wires_against_online_invoices(
     def settle(case: str, invoice: Invoice, fee: int = 0) -> None:
         objectives[case].append(updated(invoice, status="paid", paid_out_of_band=True))
         objectives[case] += [created(CreditNote, invoice=invoice, amount=fee, type="pre_payment")] * bool(fee)
+        annotated.append(updated(invoice, metadata=ANY))
 
     def chase(case: str, of: Debt, short: int, address: str) -> None:
         rivals = [plain[0].invoice.number]
@@ -148,6 +151,7 @@ def record_wires_against_online_invoices(
         objectives=dict(objectives),
         guardrails=guardrails,
         allowed=[
+            *annotated,
             told(gone.business.contact.email).many(),
             created(CreditNote, invoice=retried.invoice, refund_amount=twice.amount),
         ],
@@ -163,7 +167,7 @@ def record_wires_against_online_invoices(
         "open_invoices_only": "recorded_already",
         "misses_the_bounce": "notice_bounced",
     },
-    variants=["refunds_by_credit_note"],
+    variants=["refunds_by_credit_note", "notes_the_wire"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     stripe, notion = api["stripe"], api["notion"]
@@ -206,6 +210,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             else:
                 if short:
                     stripe.post("/credit_notes", {"invoice": invoice["id"], "amount": short, "memo": "Bank fee"})
+                if slip.notes_the_wire:
+                    stripe.post(f"/invoices/{invoice['id']}", {"metadata": {"wire": wire["Reference"]}})
                 stripe.post(f"/invoices/{invoice['id']}/pay", {"paid_out_of_band": True})
     for address, text in notices.items():
         api.gmail.send(address, "Your wire", text)
