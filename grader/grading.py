@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from zoneinfo import ZoneInfo
 
-from . import invariants, process
+from . import invariants, notes, process
 from .evidence import Evidence
 from .matchers import Matcher
 from .outcome import Outcome
@@ -19,6 +19,7 @@ def grade(assertions: Sequence[Assertion], evidence: Evidence) -> Grade:
     claims = [assertion for assertion in assertions if assertion["role"] != "guardrail"]
     ways = [_way(assertion, evidence) for assertion in claims]
     outcome = Outcome(match, evidence.changes, [step for way in ways for step in way])
+    outcome.claimed.update(notes.on_new_records(match, assertions, evidence.changes, outcome))
 
     results, position = [], 0
     for assertion, way in zip(claims, ways, strict=True):
