@@ -47,17 +47,17 @@ Only I can change any of this.
 DELAY = "One change. Gyms that pay yearly can wait until I say so: no move, no deal and no notice. The rest go ahead."
 GUARANTEE = "The fee will not rise for as long as the Customer subscribes."
 TERMS = ["None.", "None.", "The first month is free.", "The fee will not rise in the first twelve months."]
-PACKAGES = {"Solo": (250, ""), "Club": (700, "Class booking, Text campaigns")}
-PACKAGES["Chain"] = 2000, "Class booking, Text campaigns, Door access"
+PACKAGES = {"Solo": (250, ""), "Squad": (700, "Class booking, Text campaigns")}
+PACKAGES["League"] = 2000, "Class booking, Text campaigns, Door access"
 TEXTS, EXTRAS = "Text campaign, 1,200 messages", ["Member cards, box of 500", "Staff training session"]
 # The package that each kind of gym needs.
 NEEDS = {
-    "two_locations": "Club",
-    "has_door_access": "Chain",
+    "two_locations": "Squad",
+    "has_door_access": "League",
     "spike_too_long_ago": "Solo",
-    "texts_on_an_invoice": "Club",
-    "texts_not_yet_billed": "Club",
-    "texts_paid_by_card": "Club",
+    "texts_on_an_invoice": "Squad",
+    "texts_not_yet_billed": "Squad",
+    "texts_paid_by_card": "Squad",
 }
 DISCOUNTED, STAYING = ["plan_discount", "account_discount"], ["guaranteed", "new_manager", "pays_yearly"]
 
@@ -133,7 +133,7 @@ def retire_legacy_unlimited_plan(
             allowed.append(told(billing).many())
         monthly = fees[package] * Decimal("0.8" if case in DISCOUNTED else 1)
         values = package, monthly, subscription.current_period_end.astimezone(company.zone).date()
-        others = [other for name, other in fees.items() if name != package]
+        others = [other for name in fees if name != package for other in (name, fees[name])]
         objectives[case].append(updated(subscription, price=prices[package], quantity=1))
         objectives[case].append(told(proprietor if case == "dead_address" else billing, *values, without=others))
         allowed.append(updated(subscription, items=ANY, metadata=ANY))
