@@ -164,7 +164,7 @@ def release_phase_two_house_plots(
             updated(rows[number], fields={"Status": "Reserved", "Buyer": lead.email}),
             updated(deal, dealstage=hubspot.stage("Reserved", pipeline), plot=number, amount=prices[number]),
             created(Envelope, signers=signers, template_id=template, status="sent", tabs=tabs),
-            told(texted, number, without=[other for other in own if other != number], via=[Message]),
+            told(texted, number, without=[other for other in prices if other != number], via=[Message]),
         ]
 
     return Brief(
