@@ -127,8 +127,8 @@ def migrate_acquired_firms_pipeline(
             home = created(Account, name=business.name, owner_id=fields["owner_id"], **details)
             objectives[case].append(home)
         opportunity, who = created(Opportunity, HubSpot_Id__c=source, account_id=home, **fields), business.contact
-        details = {"last_name": who.last, "account_id": home, "has_opted_out_of_email": silenced}
-        contact = known or created(Contact, email=who.email, **details)
+        details = {"first_name": who.first, "last_name": who.last, "has_opted_out_of_email": silenced}
+        contact = known or created(Contact, email=who.email, account_id=home, **details)
         role = created(OpportunityContactRole, opportunity_id=opportunity, contact_id=contact)
         objectives[case] += [contact] if isinstance(contact, Assertion) else []
         objectives[case] += opportunity, role, updated(source, salesforce_id=opportunity)
