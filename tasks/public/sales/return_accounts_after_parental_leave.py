@@ -122,7 +122,9 @@ def return_accounts_after_parental_leave(
     def from_lead(whose: Person, age: int) -> Opportunity:
         account, enquirer = covered(stand_in), company.person()
         made, lead = deal(account, stand_in, PROPOSAL), salesforce.lead(enquirer, account.name, owner=whose, on=age)
-        salesforce.convert(lead, salesforce.contact(enquirer, account, on=80), made, on=80)
+        contact = salesforce.contact(enquirer, account, on=80)
+        salesforce.convert(lead, contact, made, on=80)
+        allowed.append(updated(contact, owner_id=hers))
         return made
 
     comes_back("grew_from_her_lead", from_lead(her, away + 12))
