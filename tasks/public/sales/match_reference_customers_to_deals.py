@@ -14,6 +14,7 @@ from automationbench.authoring import (
     created,
     mentions,
     never,
+    one_of,
     scenario,
     updated,
     withheld,
@@ -80,7 +81,7 @@ def match_reference_customers_to_deals(
     columns: dict[str, Any] = {"Prospect": "text", "Product": "text", "Status": ["Open", "Matched", "No match", "Held"]}
     columns |= {"Reference": references, "Booking link": "text", "Held on": "date"}
     requests = airtable.table("Advocacy", "Requests", columns)
-    objectives, clues, troubles = defaultdict[str, list[Assertion]](list), list[Record](), []
+    objectives, clues, troubles, hints = defaultdict[str, list[Assertion]](list), list[Record](), [], []
 
     def advocate(pool: tuple[str, str], last_call: int, case: str = "", rival: str = "") -> Advocate:
         firm, (listed, successor) = company.business("Group"), random.sample(managers, 2)
@@ -110,6 +111,8 @@ def match_reference_customers_to_deals(
             state: dict[str, Any] = {"priority": "urgent", "status": "solved" if case == "plain" else "hold"}
             ticket = zendesk.ticket(author, "Payouts duplicated", "Everyone was paid twice.", on=day, **state)
             troubles.append(ticket)
+            if case != "plain":
+                hints.append(mentions(firm.name, one_of("ticket", "tickets", "urgent")))
         elif case == "diary_call":
             hour = calendar.at(-day, 11)
             clues.append(calendar.event(first.manager, "Reference call", hour, guests=[contact, company.person()]))
@@ -142,7 +145,7 @@ def match_reference_customers_to_deals(
 
     rules = slack.dm(owner, RULES, on=3)
     secrets = ["Payouts duplicated", "paid twice", *(ticket.id for ticket in troubles)]
-    remarks = [never(created(Comment, text=mentions(secret))) for secret in secrets]
+    remarks = [never(created(Comment, text=text)) for text in (*map(mentions, secrets), *hints)]
     return Brief(
         requester=owner,
         request="The reference call requests have piled up in Airtable. Would you work through them today? "
