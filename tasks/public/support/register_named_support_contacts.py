@@ -141,8 +141,8 @@ def register_named_support_contacts(
 
     ask("asked_before", asked_before, "no_seat", early)
     ask("asked_before", asked_before, "added", late, patient := known(asked_before))
-    ask("leaver", bereft, "added", late)
-    move("leaver", bereft, bereft.holder, holds=False)
+    successor = ask("leaver", bereft, "added", late)
+    waits.append(in_order(move("leaver", bereft, bereft.holder, holds=False), flags[successor.id]))
     mentions = trouble(asked_before, ASKED.format(patient.name)), trouble(bereft, LEFT.format(bereft.holder.name))
     for at in (granted, bought, silent, edited, forwarded):
         trouble(at, random.choice(SIGN_OFFS))
