@@ -4,7 +4,19 @@ from collections import defaultdict
 from datetime import datetime
 from typing import Any
 
-from automationbench.authoring import Api, Assertion, Brief, Company, Slips, find, never, scenario, untouched, updated
+from automationbench.authoring import (
+    Api,
+    Assertion,
+    Brief,
+    Company,
+    Slips,
+    find,
+    in_order,
+    never,
+    scenario,
+    untouched,
+    updated,
+)
 from simulators.google_calendar.seed import GoogleCalendar
 from simulators.intercom.seed import Intercom
 from simulators.jira.seed import Jira
@@ -119,6 +131,9 @@ def release_launch_day_articles(
             guardrails[case] += [never(updated(draft, state="published")), untouched(old[group])]
         else:
             objectives[case].append(updated(draft, state="published", parent_id=shelves[area]))
+            if group >= len(HELD):
+                live, retired = updated(draft, state="published"), updated(old[group], state="draft")
+                guardrails["successors_first"].append(in_order(live, retired))
     intercom.article("Holiday opening hours", "To be confirmed.", state="draft", on=2)
     intercom.article("Faxing a claim", "No longer offered.", state="draft", on=700)
 
