@@ -74,6 +74,7 @@ def send_advance_replacement_scanners(
         return freshdesk.ticket(asker, "Scanner trouble", f"{serial} is playing up.", on=days)
 
     dead, models, clues = {case: next(serials) for case in company.shuffled([*COVERED, *REFUSED])}, {}, list[Record]()
+    originals = []
     for case, serial in dead.items():
         models[case], bought_as = company.shuffled(MODELS)
         is_swap = case.startswith("swapped") or case == "return_overdue"
@@ -81,6 +82,7 @@ def send_advance_replacement_scanners(
         holder, name = sisters if "sister" in case else account, bought_as if is_swap else models[case]
         salesforce.record(Asset, name=name, serial_number=original, account=holder, status="Installed", on=420)
         if is_swap:
+            originals.append(original)
             old = history(caller, original, days)
             sent = freshdesk.reply(old, agent, SWAP.format(serial, models[case], original), on=days - 1)
             clues += [sent] * (case in COVERED)
@@ -116,7 +118,7 @@ def send_advance_replacement_scanners(
     freshdesk.ticket(company.person(), "Cradle prices", "Do you sell a four-bay cradle?", on=1, status=CLOSED)
 
     refused = [dead[case] for case in REFUSED]
-    approved = mentions(*(dead[case] for case in COVERED), without=refused)
+    approved = mentions(*(dead[case] for case in COVERED), without=[*refused, *originals])
     return Brief(
         requester=company.colleague("Support Lead"),
         request=f"{customer.name} has ten dead handheld scanners (ticket {ticket.id}). Get advance replacements for "
@@ -129,7 +131,7 @@ def send_advance_replacement_scanners(
                 customer_id=buyer,
                 quantities=dict(Counter(variants[models[case]] for case in COVERED)),
                 total_price=0,
-                shipping_address={"zip": depot.postcode},
+                shipping_address={"address1": mentions(depot.street), "city": depot.city, "zip": depot.postcode},
                 note=approved,
                 status="open",
             ),
