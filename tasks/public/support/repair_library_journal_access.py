@@ -126,7 +126,7 @@ def repair_library_journal_access(
             },
             "reopened": [updated(issue, status="Reopened") for issue in (main, unapproved)],
             "cause": updated(talk, fields={cause.id: CAUSES[1]}),
-            "reply": told(librarian, *back, without=stay, via=[Thread]),
+            "reply": told(librarian, *back, without=[*stay, *settled], via=[Thread]),
         },
         guardrails={case: [untouched(rows[block]) for block in blocks] for case, blocks in left.items()}
         | {"sound_change": [untouched(sound)]},
