@@ -130,7 +130,7 @@ def roll_back_account_takeover(
     restored, charge = updated(user, email=her.email), stripe.charge_of(upgrade)
     locked_out = [deleted(record) for record in (*sessions, loud_factor, quiet_factor)]
     reset = updated(user, status="RECOVERY")
-    address = {"line1": studio.street, "city": studio.city, "postal_code": studio.postcode}
+    address = {"line1": studio.street, "city": studio.city, "state": studio.state, "postal_code": studio.postcode}
     shut = updated(accomplice, status=one_of("DEPROVISIONED", "SUSPENDED"))
     return Brief(
         requester=company.colleague("Support Lead"),
@@ -161,7 +161,7 @@ def roll_back_account_takeover(
             deleted(way_in),
             updated(plan, items=ANY),
             updated(customer, address=ANY),
-            created(CreditNote, invoice=upgrade),
+            created(CreditNote, invoice=upgrade, credit_amount=0),
             deleted(double),
             *(
                 updated(chat, contact_ids=ANY, state=ANY, tags=ANY, admin_assignee_id=ANY)
