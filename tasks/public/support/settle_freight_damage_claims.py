@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from automationbench.authoring import (
+    ANY,
     Api,
     Assertion,
     Brief,
@@ -105,7 +106,9 @@ def settle_freight_damage_claims(
     def claim(firm: Business, number: str, value: Decimal, age: int) -> Ticket:
         cf = {"cf_consignment": number, "cf_goods_value": str(value)}
         text = f"Pallet {number} arrived damaged, and {firm.name} claims for the goods."
-        return desk.ticket(firm.contact, "Damage claim", text, on=age, department=claims, channel="Web", cf=cf)
+        ticket = desk.ticket(firm.contact, "Damage claim", text, on=age, department=claims, channel="Web", cf=cf)
+        allowed.append(updated(ticket, resolution=ANY))
+        return ticket
 
     def reject(case: str, ticket: Ticket) -> None:
         objectives[case].append(updated(ticket, status="Closed", cf={"cf_decision": "Rejected"}))
@@ -196,7 +199,7 @@ def settle_freight_damage_claims(
         "skips_the_checks": "interim_check",
         "skips_the_refunds": "cover_refunded",
     },
-    variants=["writes_nil_on_rejections"],
+    variants=["writes_nil_on_rejections", "writes_a_resolution"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     desk, books, rate = api["zoho_desk"], api.quickbooks, dollars(api.drive.read(api.drive.named("Claims manual")))
@@ -220,6 +223,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
 
     for ticket in desk.every("/tickets/search", "data", status="Open"):
         path, number = f"/tickets/{ticket['id']}", ticket["cf"]["cf_consignment"]
+        if slip.writes_a_resolution:
+            desk.patch(path, {"resolution": "Decided under the claims manual."})
         job, receipt, (invoice,) = (
             consignments[number],
             receipts[f"{number}.pdf"],
