@@ -22,7 +22,7 @@ from automationbench.authoring import (
 from simulators.confluence.seed import Confluence
 from simulators.core import Record
 from simulators.intercom.seed import Intercom
-from simulators.jira.records import Comment, Issue
+from simulators.jira.records import Comment, Issue, Link
 from simulators.jira.seed import Jira
 from simulators.slack.seed import Slack
 
@@ -157,7 +157,7 @@ def route_security_reports_from_chat(
                 withheld(token, only_to=[]),
             ],
         },
-        allowed=[created(Comment).many()],
+        allowed=[created(Comment).many(), created(Link).many()],
     )
 
 
