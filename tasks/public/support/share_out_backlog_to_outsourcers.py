@@ -166,7 +166,8 @@ def share_out_backlog_to_outsourcers(
     return Brief(
         requester=company.colleague("Head of Support"),
         request="We are drowning since the season launch. Please send as much of the player backlog in Zendesk to our "
-        "two outsourcers as their contracts allow this week. Everything you need is in the Outsourcing folder.",
+        "two outsourcers as their contracts allow this week. The playbook and the contracts are in the Outsourcing "
+        "folder.",
         clues=[*contracts.values(), dropped, raised],
         rules=[playbook],
         objectives=dict(objectives),
