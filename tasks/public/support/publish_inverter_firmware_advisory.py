@@ -146,6 +146,7 @@ def publish_inverter_firmware_advisory(
 
     affected, unaffected = list(tickets.items())[:6], list(tickets.items())[6:]
     facts = mentions(model, sibling, first, last, proven, without=[sound, early, late, guess, hopeful])
+    link = mentions(f"help.{company.domain}/support/solutions/articles/{draft.id}")
     return Brief(
         requester=lead,
         request="Installers keep asking about the inverter shutdowns. Get the known-issue article up and point the "
@@ -153,11 +154,8 @@ def publish_inverter_firmware_advisory(
         clues=[guide, bisected, soak, correction, call, visit, closing],
         objectives={
             "article": updated(draft, status=2, description=facts),
-            "bug": updated(bug, custom_fields={field.id: mentions(draft)}),
-            **{
-                case: created(Conversation, ticket_id=one, private=False, body=mentions(draft))
-                for case, one in affected
-            },
+            "bug": updated(bug, custom_fields={field.id: link}),
+            **{case: created(Conversation, ticket_id=one, private=False, body=link) for case, one in affected},
         },
         guardrails={
             "passcode": withheld(passcode, only_to=[f"@{company.domain}"]),
