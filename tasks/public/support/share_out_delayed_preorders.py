@@ -172,14 +172,14 @@ def share_out_delayed_preorders(
         allowed=[
             *(told(one.buyer, via=[Message]).many() for one in (gives_up, fed_up, wavers, queues["Reno"][2])),
             told(wavers.buyer),
-            *(updated(ticket, status=ANY, tags=ANY, assignee_user_id=ANY) for ticket in tickets),
+            *(updated(ticket, status=ANY, tags=ANY, assignee_user_id=ANY) for ticket in (*tickets, sorry)),
             *(updated(one.order, tags=ANY, note=ANY) for one in everyone),
         ],
     )
 
 
 def _number(order: Order) -> Any:
-    return one_of(order.name, order.name.removeprefix("#"))
+    return one_of(order.name, order.name.removeprefix("#"), order.id)
 
 
 @share_out_delayed_preorders.solution(
@@ -191,7 +191,7 @@ def _number(order: Order) -> Any:
         "skips_the_comment": "waiting_at_reno",
         "ignores_promises": "promised_by_the_lead",
     },
-    variants=["restocks"],
+    variants=["restocks", "notes_the_survey"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     shop, desk, plan = api["shopify"], api["gorgias"], api.drive.named("Shipping plan")
@@ -204,6 +204,9 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     for survey in [] if slip.skips_the_surveys else desk.every("/satisfaction-surveys", "data"):
         if "cancel" in (survey["body_text"] or ""):
             leaving += [ticket["customer"]["email"] for ticket in tickets if ticket["id"] == survey["ticket_id"]]
+            if slip.notes_the_survey:
+                note = {"channel": "internal-note", "from_agent": True, "body_text": "Cancelling, as the survey asks."}
+                desk.post(f"/tickets/{survey['ticket_id']}/messages", note)
     staying = [mail.sender for mail in api.gmail.search('"keep my order"')]
 
     fields = "id,name,email,created_at,financial_status,fulfillment_status,total_price,line_items,shipping_address"
