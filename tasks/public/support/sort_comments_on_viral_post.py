@@ -138,6 +138,8 @@ def sort_comments_on_viral_post(
             gorgias.customer(
                 company.person(first=person.first, last=person.last).but(email=f"{person.last}@post.example".lower())
             )
+        elif case == "leaking":
+            shopify.ship(order, on=17, delivered=14)
         elif case == "refunded":
             shopify.refund(order, sunscreen, on=0)
         elif case in ("has_a_ticket", "ticket_on_another_order"):
@@ -150,7 +152,7 @@ def sort_comments_on_viral_post(
             gorgias.reply(ticket, partner, f"My partner placed it, and says that it is order {order.name}.")
             gorgias.reply(ticket, company.colleague("Support Agent"), "Thank you. We are asking the carrier.")
         if case in ticketed:
-            number = mentions(one_of(order.name, order.name.lstrip("#")))
+            number = mentions(one_of(order.name, order.name.lstrip("#")), without=[earlier.name])
             raised(case, person, "Quality" if case == "leaking" else "Orders", comment, subject=number)
         else:
             guardrails[case].append(never(created(Ticket, customer_id=gorgias.customer(person))))
