@@ -38,8 +38,8 @@ Refunds come off the payout at face value, unless the fault was ours. A chargeba
 stay was the host's and we lost. Guests pay through Stripe in US dollars. The rest is in the Hosting base in Airtable.
 
 When a host queries a payout, check all of it. For each booking on which we left them short, add one row to Adjustments,
-linked to the host and that booking, in the host's currency at that payout's rate, to the nearest cent. Edit nothing
-else there: Finance recovers whatever others were overpaid.
+linked to the host and that booking, in the host's currency at that payout's rate, to the nearest cent (halves up).
+Edit nothing else there: Finance recovers whatever others were overpaid.
 
 Set the chat's cause to Our error if we owe anything, and otherwise to Timing. Reply in it with the total of the
 adjustments. Never name another host, their site or their guests.
