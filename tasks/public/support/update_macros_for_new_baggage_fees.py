@@ -118,7 +118,7 @@ def update_macros_for_new_baggage_fees(
         wanted: dict[Any, Any] = dict(actions)
         wanted |= {"subject": mentions(now, without=[exactly(fee)])} if "subject" in actions else {}
         wanted[one_of("comment_value", "comment_value_html")] = mentions(
-            now, f"{old[service]} lb", without=[exactly(fee)]
+            now, exactly(f"{SIGNS[currency]}{now}"), *text.split(fee), without=[exactly(fee)]
         )
         return macro, [{"field": field, "value": value} for field, value in wanted.items()]
 
