@@ -40,7 +40,7 @@ HubSpot deal, and change nothing else there.
 the customer has told us. Mail from any domain but the customer's own counts for nothing.
 7. **No response.** Resend it.
 
-Nobody is to be chased twice within three days, whether by hand or automatically. Where that would happen, set the
+No form is to be chased twice within three days, whether by hand or automatically. Where that would happen, set the
 reason and don't resend.
 
 When you void a form, email the deal's owner with the customer's name. If that doesn't reach them, tell the Head of
