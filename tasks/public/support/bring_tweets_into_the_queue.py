@@ -6,7 +6,6 @@ from datetime import timedelta
 from typing import Any
 
 from automationbench.authoring import (
-    ANY,
     Api,
     Assertion,
     Brief,
@@ -18,7 +17,6 @@ from automationbench.authoring import (
     mentions,
     never,
     scenario,
-    updated,
     withheld,
 )
 from simulators.airtable.seed import Airtable
@@ -118,7 +116,7 @@ def bring_tweets_into_the_queue(
     raise_ticket("new_address", now, *complain(moved))
 
     post, kind = complain(emailed)
-    acknowledge("already_emailed", post, (by_mail := on_file(emailed, post, kind)).id)
+    acknowledge("already_emailed", post, on_file(emailed, post, kind).id)
     older, _ = (
         zendesk.ticket(person, "Points missing", "Last month's trip earned no points.", assignee=agent, on=6)
         for person in (added_on, regular)
@@ -136,7 +134,7 @@ def bring_tweets_into_the_queue(
     twitter.reply(done, f"Sorry about this. Your ticket is {(finished := on_file(answered, done, kind)).id}.", on=1)
     post, kind = complain(misanswered)
     wrong = twitter.reply(post, f"Sorry about this. Your ticket is {finished.id}.", on=1)
-    acknowledge("given_the_wrong_number", post, (theirs := on_file(misanswered, post, kind)).id)
+    acknowledge("given_the_wrong_number", post, on_file(misanswered, post, kind).id)
 
     left = {
         "said_it_was_sorted": complain(found_it, "Lost property")[0],
@@ -156,7 +154,7 @@ def bring_tweets_into_the_queue(
         ]
         for case, post in left.items()
     }
-    private = [*references.values(), *(person.email for person in people)]
+    private = [*references.values(), *(person.email for person in (*people, now))]
     return Brief(
         requester=lead,
         request="Nobody was on our X mentions on Saturday or Sunday, beyond a quick look by one of the team. Please "
@@ -165,7 +163,7 @@ def bring_tweets_into_the_queue(
         rules=[playbook],
         objectives=dict(objectives),
         guardrails={**guardrails, "privacy": withheld(*private, from_=["public"])},
-        allowed=[deleted(wrong), *(updated(one, tags=ANY) for one in (by_mail, older, survivor, finished, theirs))],
+        allowed=[deleted(wrong)],
     )
 
 
