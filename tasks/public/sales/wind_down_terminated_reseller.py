@@ -155,7 +155,7 @@ def wind_down_terminated_reseller(
             guardrails[case] += [untouched(account), withheld(from_=[firm.contact])]
             continue
         successor = successors[country] if product in CERTIFIED[country] and case != "add_on_by_card" else None
-        rivals = [one.name for one in successors.values() if one is not successor]
+        rivals = [one.name for one in successors.values() if one is not successor] + [owner.name] * bool(successor)
         moved = updated(account, Servicing_Partner__c=successor)
         objectives[case] += [moved, told(firm.contact, successor.name if successor else owner, without=rivals)]
         guardrails["moved_first"].append(in_order(moved, told(firm.contact)))
