@@ -134,8 +134,9 @@ def collapse_double_subscriptions(company: Company, intercom: Intercom, stripe: 
     ]
     pairs = [*((one.new, one.old) for one in keeps_old), *((one.old, one.new) for one in keeps_new)]
     refunded = [third, *(one for one, _ in pairs)]
+    lead = company.colleague("Support Lead")
     return Brief(
-        requester=company.colleague("Support Lead"),
+        requester=lead,
         request="Lots of readers ended up with extra subscriptions after we added Apple sign-in. Please sort out the "
         "ones who have written in (tagged double-billed in Intercom), following Doubled subscriptions in Notion.",
         clues=[note, spare],
@@ -158,6 +159,7 @@ def collapse_double_subscriptions(company: Company, intercom: Intercom, stripe: 
         },
         allowed=[
             updated(puzzler.new.plan, items=ANY),
+            *(updated(one.chat, admin_assignee_id=intercom.admin(lead)) for one in gifts.values()),
             *(created(CreditNote, invoice=stripe.invoices_of(one.plan)[-1], credit_amount=0) for one in refunded),
             *(
                 told(one.person, via=[ConversationPart]).many()
@@ -177,7 +179,7 @@ def collapse_double_subscriptions(company: Company, intercom: Intercom, stripe: 
         "lets_it_lapse": "goes_on_renewing",
         "cancels_first": "carried_over_first",
     },
-    variants=["replies_on_closing"],
+    variants=["replies_on_closing", "assigns_the_lead"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     desk, stripe, notion = api["intercom"], api["stripe"], api["notion"]
@@ -236,3 +238,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             closing = {"message_type": "close", "type": "admin", "admin_id": me}
             reply = {"body": "You now have one subscription."} if slip.replies_on_closing else {}
             desk.post(f"/conversations/{chat['id']}/parts", closing | reply)
+        elif slip.assigns_the_lead:
+            lead = next(admin["id"] for admin in desk.get("/admins")["admins"] if admin["email"] in request)
+            handing = {"message_type": "assignment", "type": "admin", "admin_id": me, "assignee_id": lead}
+            desk.post(f"/conversations/{chat['id']}/parts", handing)
