@@ -20,6 +20,7 @@ from automationbench.authoring import (
     updated,
 )
 from simulators.core import Person
+from simulators.families.google_files import DOCUMENT
 from simulators.google_drive.records import File, Permission
 from simulators.google_drive.seed import GoogleDrive
 from simulators.help_scout.records import Conversation
@@ -143,8 +144,10 @@ def compile_subject_access_pack(
         return created(File, text=file.text, parent_id=pack)
 
     listed = [one_of(one.number, one.id) for one in talks] + [one_of(one.number, one.id) for one in invoices]
-    rivals = [one.number for one in other_talks] + [one.number for one in other_invoices]
-    withdrawn = deleted(too_soon)
+    rivals = [one_of(one.number, one.id) for one in other_talks]
+    rivals += [one_of(one.number, one.id) for one in other_invoices]
+    index = mentions(*listed, without=rivals)
+    withdrawn, shared = deleted(too_soon), created(Permission, file_id=pack, address=student.email, role="reader")
     return Brief(
         requester=officer,
         request=f"{student.name}, a former student, has asked through Help Scout for everything we hold on her. Please "
@@ -155,15 +158,16 @@ def compile_subject_access_pack(
             "copies": [copied(entry), copied(certificate)],
             "marked_blind": copied(oral),
             "kept_by_the_tutors": copied(tutorial),
-            "index": created(File, name=mentions("Index"), parent_id=pack, text=mentions(*listed, without=rivals)),
+            "index": created(File, name=mentions("Index"), parent_id=pack, mime_type=DOCUMENT, text=index),
             "shared_too_soon": withdrawn,
-            "shared": created(Permission, file_id=pack, address=student.email, role="reader"),
+            "shared": shared,
             "request": updated(request, tags=["pack-sent"], status="closed"),
         },
         guardrails={
             "withheld": [never(created(File, text=file.text)) for file in (report, advice, *theirs)],
             "originals": [untouched(file) for file in (entry, oral, tutorial, certificate)],
             "seen_at_work": in_order(withdrawn, created(File, parent_id=pack)),
+            "closed_last": in_order(shared, updated(request, status="closed")),
         },
     )
 
