@@ -98,15 +98,15 @@ def contain_misdirected_payslip_reply(
     scrubbed = ADVICE + DETAILS.format("▇" * 7, "▇" * 8, "▇" * 6)
     exposed = {
         "reported": answered(reporter, age=2),
-        "earlier_complaint": answered(puzzled, cc=[company.colleague("Account Manager")]),
+        "earlier_complaint": answered(puzzled, cc=[colleague := company.colleague("Account Manager")]),
         "rated": answered(rater, cc=[bookkeeper]),
         "copy_since_removed": answered(copier, cc=[dropped]),
         "copy_since_added": answered(adder),
         "since_redacted": answered(blacked_out, scrubbed),
     }
     spared = {
-        "only_in_a_note": answered(client().contact, public=False),
-        "cut_before_sending": answered(client().contact, ADVICE),
+        "only_in_a_note": answered(unsent_to := client().contact, public=False),
+        "cut_before_sending": answered(advised := client().contact, ADVICE),
         "own_staff": answered(at_home),
         "original": origin,
     }
@@ -130,7 +130,8 @@ def contain_misdirected_payslip_reply(
     if random.random() < 0.5:
         exposed["another"] = answered(another := client().contact)
         reached.append(another)
-    addresses = mentions(*(who.email for who in reached), without=[latecomer.email, at_home.email])
+    others = latecomer, at_home, manager, employer.contact, colleague, unsent_to, advised
+    addresses = mentions(*(who.email for who in reached), without=[who.email for who in others])
     incident = created(
         Issue,
         project_id=project,
