@@ -14,6 +14,7 @@ from automationbench.authoring import (
     created,
     find,
     mentions,
+    one_of,
     scenario,
     untouched,
     updated,
@@ -99,6 +100,7 @@ def dispatch_freezer_engineers(
     parts = airtable.table("Estate", "Parts on order", {"Unit": "text", "Part": "text", "Arrives": "date"})
     objectives, guardrails = defaultdict[str, list[Assertion]](list), defaultdict[str, list[Assertion]](list)
     clues: list[Any] = [rules, suspension, transfer]
+    requester = company.hire("Service Manager")
     cases = company.shuffled(URGENT) + company.shuffled(LATER + ["visits"] * 8 + ["pending"])
     for rank, (case, store) in enumerate(zip(cases, company.shuffled(STORES), strict=True)):
         manager, due = company.person(chain), calendar.at(friday, 17) + timedelta(hours=3 * rank)
@@ -145,13 +147,14 @@ def dispatch_freezer_engineers(
             continue
         day, hour, engineer = free[0]
         taken.setdefault((engineer, day), []).extend([hour, hour + 1])
-        visit = {"calendar": calendar.calendar_of(engineer), "start": calendar.at(day, hour), "minutes": 120}
+        people = one_of([engineer.email], [engineer.email, requester.email])
+        visit = {"people": people, "start": calendar.at(day, hour), "minutes": 120}
         objectives[case].append(created(Event, summary=mentions(store), **visit))
         booking = {"responder_id": desk.agent(engineer), "custom_fields": {"cf_visit_date": day}}
         objectives[case] += [updated(ticket, **booking) for ticket in tickets]
 
     return Brief(
-        requester=company.hire("Service Manager"),
+        requester=requester,
         request=f"Can you book Thursday's and Friday's visits for the {chain.name} calls that are ready to go? "
         '"Booking site visits" in the Freshdesk knowledge base says how. I will ring the stores myself afterwards.',
         clues=clues,
@@ -168,7 +171,7 @@ def dispatch_freezer_engineers(
         "skips_time_entries": "mended_on_the_timesheet",
         "looks_back_a_month": "old_ticket",
     },
-    variants=["invites_the_dispatcher"],
+    variants=["invites_the_dispatcher", "invites_the_engineer"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     desk, hr, days = api["freshdesk"], api.bamboohr, [api.today + timedelta(days=ahead) for ahead in (1, 2)]
@@ -232,8 +235,11 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             busy[name].append((start, start + length))
             span = {"start": {"dateTime": start.isoformat()}, "end": {"dateTime": (start + length).isoformat()}}
             guests = [{"email": find(r"<(.+?)>", request)}] * slip.invites_the_dispatcher
+            diary = agents[name]["contact"]["email"]
+            if slip.invites_the_engineer:
+                diary, guests = "primary", [{"email": diary}]
             visit = {"summary": f"Visit to {store}", "attendees": guests, **span}
-            api.calendar.post(f"/calendars/{agents[name]['contact']['email']}/events", visit)
+            api.calendar.post(f"/calendars/{diary}/events", visit)
             change = {"responder_id": agents[name]["id"], "custom_fields": {"cf_visit_date": str(start.date())}}
         for call in ready:
             desk.put(f"/tickets/{call['id']}", change)
