@@ -93,7 +93,7 @@ def fill_summer_camp_cancellations(
         name = company.person(last=guardian.last).name
         while name in names or name == guardian.name:
             name = company.person(last=guardian.last).name
-        names.append(name)
+        names[name] = guardian
         born = opens - relativedelta(years=random.randint(*BANDS[cabin]), days=random.randint(100, 300))
         usual = {"Child": name, "Born": born, "Guardian": guardian.email, "Joined list": company.ago(joined)}
         usual |= {"Status": status} | ({} if status == "Waiting" else {"Cabin": cabin})
@@ -110,7 +110,7 @@ def fill_summer_camp_cancellations(
         talks.append(inbox.conversation(writer or camper.guardian, subject, text.format(camper.name), on=day, **fields))
         return talks[-1]
 
-    names: list[str] = []
+    names: dict[str, Person] = {}
     talks: list[Conversation] = []
     moving, injured, in_spam, away = (child(cabin, "Enrolled") for cabin in ("Otter", "Heron", "Lynx", "Lynx"))
     wavering, nephew, relented = (child(cabin, "Enrolled") for cabin in ("Otter", "Lynx", "Heron"))
@@ -161,15 +161,19 @@ def fill_summer_camp_cancellations(
         PROMISE.format(promised_by_mail.name),
     )
     sibling = waiting("Lynx", 9, settled[0].guardian)
-    passed_over = [*twins, waiting("Heron", 5, moving.guardian), waiting("Otter", 6), waiting("Lynx", 3)]
-    passed_over += [waiting(random.choice(list(BANDS)), random.choice([7, 8, 13])) for _ in range(company.count(4))]
+    # These are passed over, like the twins.
+    waiting("Heron", 5, moving.guardian)
+    waiting("Otter", 6)
+    waiting("Lynx", 3)
+    for _ in range(company.count(4)):
+        waiting(random.choice(list(BANDS)), random.choice([7, 8, 13]))
 
     def becomes(status: str, *campers: Camper) -> list[Assertion]:
         return [updated(camper.row, fields={"Status": status}) for camper in campers]
 
     def offer(camper: Camper) -> list[Assertion]:
-        due, others = company.ago(-days), [one.name for one in passed_over]
         addresses = [camper.guardian, parent] if camper is stepchild else [camper.guardian]
+        due, others = company.ago(-days), [name for name, guardian in names.items() if guardian not in addresses]
         return [
             updated(camper.row, fields={"Status": "Offered", "Cabin": camper.cabin, "Deposit due": due}),
             told(addresses, camper.name, due, without=others, via=[Thread]),
@@ -198,10 +202,8 @@ def fill_summer_camp_cancellations(
             "no_room_for_twins": [untouched(camper.row) for camper in twins],
         },
         allowed=[
-            *(
-                updated(one.row, fields={"Cabin": ANY, "Deposit due": ANY})
-                for one in (*freed, by_grandparent, from_credit)
-            ),
+            *(updated(one.row, fields={"Cabin": ANY, "Deposit due": ANY}) for one in freed),
+            *(updated(one.row, fields={"Deposit due": ANY}) for one in (by_grandparent, from_credit)),
             *(updated(talk, status=ANY, tags=ANY, assignee_id=ANY) for talk in talks),
             created(Conversation).many(),
         ],
