@@ -149,7 +149,7 @@ def finish_helpdesk_cutover(
             continue
         if not is_ticked:
             objectives["sources_closed"].append(updated(source, status=CLOSED))
-        finished = {"State": "Done", "Zendesk link": mentions(copy)}
+        finished = {"State": "Done", "Zendesk link": mentions("zendesk.com/agent/tickets", copy)}
         if case in ("older_than_the_list", "raised_since"):
             objectives["tracker"].append(created(Row, cells={"Freshdesk ID": int(source.id), **finished}))
         elif is_ticked and isinstance(copy, Ticket):
