@@ -25,7 +25,8 @@ from simulators.stripe.seed import Stripe
 
 POLICY = """
 A membership should have ended the first time that the member told us to end it, in whatever way and to whomever of us.
-Members seldom remember when that was. The request no longer counts if they agreed afterwards to stay.
+Members seldom remember when that was. The complaint itself is not such a request, and a request no longer counts if
+they agreed afterwards to stay.
 
 Where it counts, cancel the subscription now, without proration. Refund to the card each renewal that we took after the
 request, unless they have had that money back by some route already, or have disputed it with their bank. Void any such
