@@ -100,8 +100,10 @@ def fix_holiday_cutoff_macros(
         stock, engraving = (f"{day:%B} {day.day}" for day in old)
         text = opening + MACRO.format(region=region, stock=stock, engraved=engraving)
         macro = gorgias.macro(name or f"Christmas: {region}", text, on=random.randint(360, 380), **state)
-        kept = [opening.rstrip(". ")] if opening else []
-        return macro, updated(macro, text=mentions(*new, *kept, without=old), **dict.fromkeys(state, False))
+        kept = [region, "stock pieces", "engraved pieces", *([opening.rstrip(". ")] if opening else [])]
+        swapped = [f"{kind} pieces by {day:%B} {day.day}" for kind, day in zip(("engraved", "stock"), new, strict=True)]
+        wording = mentions(*new, *kept, without=[*old, *swapped])
+        return macro, updated(macro, text=wording, **dict.fromkeys(state, False))
 
     gorgias.macro("Ring sizing", "We resize any ring once for free.", on=700)
     macros = {
