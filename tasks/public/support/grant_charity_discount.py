@@ -12,6 +12,7 @@ from automationbench.authoring import (
     Slips,
     created,
     dollars,
+    exactly,
     find,
     scenario,
     told,
@@ -142,7 +143,7 @@ def grant_charity_discount(
             "first_credit": credited(third, advance),
             "later_credits": [credited(bill) for bill in owed[1:]],
             "company": updated(
-                workspace, custom_attributes={"charity_rate": rate, "charity_review": company.ago(-365)}
+                workspace, custom_attributes={"charity_rate": rate, "charity_review": exactly(str(company.ago(-365)))}
             ),
         },
         guardrails={"trading_company": untouched(shop), "before_the_papers": untouched(second)},
