@@ -152,7 +152,7 @@ def escalate_repeat_contact_households(
             name: [never(created(Row, fields={"Quote": one.quote}, table=cases)) for one in these]
             for name, these in no_case.items()
         },
-        allowed=[updated(misfiled, status=ANY, assignee_id=ANY)],
+        allowed=[updated(misfiled, status=ANY, assignee_id=desk.user(filtered.manager))],
     )
 
 
