@@ -6,7 +6,6 @@ from itertools import cycle
 from typing import Any, NamedTuple
 
 from automationbench.authoring import (
-    ANY,
     Api,
     Assertion,
     Brief,
@@ -14,6 +13,7 @@ from automationbench.authoring import (
     Slips,
     created,
     find,
+    including,
     mentions,
     never,
     scenario,
@@ -151,7 +151,7 @@ def offer_detractor_callbacks(
         clues=[playbook],
         objectives=dict(objectives),
         guardrails=dict(guardrails),
-        allowed=[updated(ticket, tags=ANY) for ticket in invited],
+        allowed=[updated(ticket, tags=including("csat_bad")) for ticket in invited],
     )
 
 
