@@ -17,6 +17,7 @@ from automationbench.authoring import (
     scenario,
     untouched,
     updated,
+    withheld,
 )
 from simulators.confluence.seed import Confluence
 from simulators.core import Person, Record
@@ -155,6 +156,7 @@ def trace_missing_login_codes(
         },
         guardrails={
             "other_matters": bystanders,
+            "no_replies": withheld(only_to=[f"@{company.domain}"]),
             "customer_data": [never(created(Issue, text=leak)), never(created(JiraComment, body=leak))],
         },
         allowed=[created(Comment, ticket_id=problem).many(), created(JiraComment).many()],
@@ -169,6 +171,7 @@ def trace_missing_login_codes(
         "skips_solved_tickets": "new_number_in_an_old_ticket",
         "ignores_start": "opted_back_in",
         "goes_by_the_error_alone": "filtered_from_the_other_number",
+        "opens_it_for_a_customer": "no_replies",
     },
     variants=["opens_with_a_note"],
 )
@@ -196,11 +199,12 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     }
     key = jira.post("/issue", {"fields": fields})["key"]
     comment = {"body": f"Engineering has this as {key}.", "public": not slip.opens_with_a_note}
-    problem = zendesk.post(
-        "/tickets", {"ticket": {"subject": "Login texts filtered", "type": "problem", "comment": comment}}
-    )
-
     phones = {user["id"]: user["phone"] for user in zendesk.every("/users", "users", role="end-user")}
+    new: dict[str, Any] = {"subject": "Login texts filtered", "type": "problem", "comment": comment}
+    if slip.opens_it_for_a_customer:
+        new["requester_id"] = next(id for id, phone in phones.items() if phone in latest)
+    problem = zendesk.post("/tickets", {"ticket": new})
+
     tickets = [
         ticket for ticket in zendesk.every("/tickets", "tickets") if phones.get(ticket["requester_id"]) in latest
     ]
