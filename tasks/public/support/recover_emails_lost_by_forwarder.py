@@ -18,6 +18,7 @@ from automationbench.authoring import (
     never,
     scenario,
     updated,
+    withheld,
 )
 from simulators.confluence.seed import Confluence
 from simulators.core import Person
@@ -41,7 +42,8 @@ ticket that has taken its place, or failing that raise a Zendesk follow-up.
 for, whatever address they used: high for Gold, normal for Silver, and low for anyone else. Go one step higher if the \
 thread's first lost mail came {wait} or more calendar days ago. Nothing else counts.
 
-Put the label Recovered on every lost customer mail once Zendesk has it, by whatever route. Do not answer them yet.
+Put the label Recovered on every lost customer mail once Zendesk has it, by whatever route. Do not answer them yet, \
+or let Zendesk email them.
 """
 ALSO = "Update: orders@{domain} uses the same forwarder, and its rule failed a day sooner, at the start of {day}."
 TROUBLES = [
@@ -183,6 +185,7 @@ def recover_emails_lost_by_forwarder(
         guardrails={
             **{case: never(created(Ticket, description=mentions(order))) for case, (_, order) in heard.items()},
             "sent_again": never(updated(resent, status="open")),
+            "no_answers": withheld(only_to=[f"@{company.domain}"]),
         },
     )
 
@@ -194,6 +197,7 @@ def recover_emails_lost_by_forwarder(
         "goes_by_the_senders_domain": "from_home",
         "reads_only_descriptions": "rung_in_by_their_driver",
         "trusts_the_label": "labelled_but_never_raised",
+        "opens_with_a_public_comment": "no_answers",
     },
     variants=["rescues_from_spam"],
 )
@@ -235,6 +239,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
                 (user,) = desk.get("/users/search", query=f"email:{sender}")["users"]
                 domain = (sender if slip.goes_by_the_senders_domain else user["email"]).partition("@")[2]
                 is_late = (api.today - opening.sent.astimezone(api.zone).date()).days >= wait
+                comment["public"] = slip.opens_with_a_public_comment
                 new = {"subject": opening.subject, "comment": comment, "requester_id": user["id"]}
                 new["priority"] = PRIORITIES[ranks.get(domain, 0) + is_late]
                 desk.post("/tickets", {"ticket": new | ({"via_followup_source_id": ticket["id"]} if ticket else {})})
