@@ -153,7 +153,10 @@ def quote_fleet_swap_with_trade_ins(
             "net_payable": updated(deal, amount=net),
             "proposal": created(Envelope, template_id=template, signers=[finance.email], status="sent", tabs=tabs),
         },
-        allowed=[updated(deal, dealstage=ANY, hs_next_step=ANY, description=ANY), created(LineItem).many()],
+        allowed=[
+            updated(deal, dealstage=ANY, hs_next_step=ANY, description=ANY),
+            created(LineItem, deal_ids=[deal]).many(),
+        ],
     )
 
 
@@ -166,7 +169,7 @@ def quote_fleet_swap_with_trade_ins(
         "grants_all_five": "bonus",
         "forgets_the_deposit": "net_payable",
     },
-    variants=["advances_the_deal"],
+    variants=["advances_the_deal", "lists_the_vans"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     def search(kind: str, query: str, *properties: str) -> list[Any]:
@@ -221,6 +224,10 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     figures |= {"dealstage": "contractsent"} if slip.advances_the_deal else {}
     deal = next(one for one in deals if "swap" in one["dealname"])
     api.hubspot.patch(f"/crm/v3/objects/deals/{deal['id']}", {"properties": figures})
+    if slip.lists_the_vans:
+        line = {"hs_product_id": electric["id"], "quantity": 6}
+        item = api.hubspot.post("/crm/v3/objects/line_items", {"properties": line})
+        api.hubspot.put(f"/crm/v4/objects/line_items/{item['id']}/associations/default/deals/{deal['id']}")
 
     people = search("contacts", name, "email", "firstname", "lastname", "jobtitle")
     signer = next(one for one in people if one["jobtitle"] == "Finance Manager")
