@@ -107,6 +107,7 @@ def wind_down_retired_product(
                 draft = stripe.invoice(payer, (what, 19_200), on=3, status="draft")
                 if case == "draft_waiting":
                     objectives[case].append(deleted(draft))
+                    guardrails["stopped_first"].append(in_order(deleted(draft), created(CreditNote, invoice=bill)))
         if case in EXTENDED:
             guardrails[case] = [untouched(subscription), untouched(bill)]
             continue
