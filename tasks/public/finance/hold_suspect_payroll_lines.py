@@ -106,7 +106,7 @@ def hold_suspect_payroll_lines(
         bamboohr.terminate(person, age)
     lines[owed_holiday]["Pay"] = "Holiday pay"
     born = company.ago(random.randint(11_000, 18_000))
-    bamboohr.change(rehired, employeeNumber=next(numbers), dateOfBirth=born, on=400)
+    bamboohr.change(rehired, employeeNumber=(new_number := next(numbers)), dateOfBirth=born, on=400)
     old_spell = bamboohr.hire(rehired, 2400, workEmail=None, employeeNumber=lines[rehired]["Number"], dateOfBirth=born)
     bamboohr.terminate(old_spell, 1900)
     bamboohr.leave(away, 26, -9, "Unpaid Leave")
@@ -136,7 +136,7 @@ def hold_suspect_payroll_lines(
             **{
                 case: updated(rows[one], cells={"Status": "Hold", "Reason": code}) for case, (code, one) in held.items()
             },
-            "findings": told(controller, *listed, total, without=cleared, via=[Message]),
+            "findings": told(controller, *listed, total, without=[*cleared, new_number], via=[Message]),
         },
         guardrails={
             **{case: [untouched(rows[one]) for one in people] for case, people in honest.items()},
