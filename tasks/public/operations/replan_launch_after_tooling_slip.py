@@ -116,7 +116,7 @@ def replan_launch_after_tooling_slip(
         objectives={
             **{name: updated(one, start_on=first, due_on=last) for name, (one, first, last) in dates.items()},
             "milestones": [updated(samples, due_on=arrival), updated(shipment, due_on=ships)],
-            "buyer": told(retailer.contact, ships, without=[maker.name]),
+            "buyer": told(retailer.contact, ships, without=[maker.name.split()[0], maker.domain]),
         },
         guardrails={"has_float": untouched(packaging)},
         allowed=[updated(tune, custom_fields=ANY), updated(elements, due_on=delivered), told(maker.contact).many()],
