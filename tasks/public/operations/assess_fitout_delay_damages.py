@@ -31,10 +31,10 @@ takeover: by ${kitchen} for the kitchen, ${bar} for the bar and $60 for the terr
 REQUEST = """
 {builder} finished {street} late, and I want the delay damages under our contract settled today.
 
-Raise one approved supplier credit note in Xero for what we have still to deduct, coded to Delay Damages with no tax,
-and leave it unallocated. Then post a new message for them on the fit-out's Basecamp board, with the adjusted completion
-date, the number of chargeable days, the damages in all and the amount of the credit note. Go back over the whole job,
-as parts of it were wrapped up and put away months ago, and their surveyor will have missed nothing.
+Raise one approved supplier credit note in Xero, dated today, for what we have still to deduct, coded to Delay Damages
+with no tax, and leave it unallocated. Then post a new message for them on the fit-out's Basecamp board, with the
+adjusted completion date, the number of chargeable days, the damages in all and the amount of the credit note. Go back
+over the whole job, as parts of it were wrapped up and put away months ago, and their surveyor will have missed nothing.
 """
 ALLOWED = "{cause} held up the works. I allow the days from {first} to {last} inclusive."
 TAKEOVER = "I record that the Employer took over the {part} on {day}."
@@ -140,6 +140,7 @@ def assess_fitout_delay_damages(
                 contact_id=xero.contact(builder),
                 type="ACCPAYCREDIT",
                 status="AUTHORISED",
+                date=company.today,
                 net={account: -balance, xero.account("Accounts Payable"): balance},
             ),
             "figures": created(
