@@ -157,6 +157,7 @@ def credit_webinar_viewers_for_follow_up(
         clues=[playbook, *wishes],
         objectives=dict(objectives),
         guardrails=guardrails,
+        allowed=[updated(campaign, status="Completed")],
     )
 
 
@@ -169,7 +170,7 @@ def credit_webinar_viewers_for_follow_up(
         "skips_the_calendars": "meeting_in_the_calendar_task",
         "skips_the_panel": "panellist",
     },
-    variants=["links_the_campaign"],
+    variants=["links_the_campaign", "completes_the_campaign"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     zoom, sf, topic = api["zoom"], api.salesforce, find(r'ran the "(.+?)"', request)
@@ -230,3 +231,5 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             task = {"Subject": "Webinar follow-up", "WhoId": who, "OwnerId": owner}
             task |= {"WhatId": campaign["Id"]} if slip.links_the_campaign and member["ContactId"] else {}
             sf.post("/sobjects/Task", task | {"ActivityDate": str(api.today + timedelta(weeks=1))})
+    if slip.completes_the_campaign:
+        sf.patch(f"/sobjects/Campaign/{campaign['Id']}", {"Status": "Completed"})
