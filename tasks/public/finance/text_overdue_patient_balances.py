@@ -7,7 +7,7 @@ from decimal import Decimal
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from automationbench.authoring import Api, Assertion, Brief, Company, Slips, find, scenario, told, withheld
+from automationbench.authoring import Api, Assertion, Brief, Company, Slips, find, scenario, told, updated, withheld
 from simulators.core import Person
 from simulators.gmail.seed import Gmail
 from simulators.notion.seed import Notion
@@ -170,7 +170,12 @@ def text_overdue_patient_balances(
             **{reason: withheld(from_=[guarantor]) for reason, guarantor in spared.items()},
             "patients": withheld(from_=[child.phone for child in children]),
         },
-        allowed=[text(cut_off), text(landline)],
+        allowed=[
+            text(cut_off),
+            text(landline),
+            updated(books.customer(moved), mobile=new_phone),
+            *(updated(zoho.contact(moved), **{field: new_phone}) for field in ("phone", "mobile")),
+        ],
     )
 
 
@@ -194,7 +199,7 @@ def front_desk(api: Api, slip: Slips) -> dict[str, str]:
         "nets_only_credit_memos": "money_on_account",
         "assumes_delivery": "undelivered",
     },
-    variants=["writes_a_bare_figure"],
+    variants=["writes_a_bare_figure", "records_the_new_mobile"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     notion, twilio, books = api["notion"], api["twilio"], api.quickbooks
@@ -242,6 +247,9 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     for id, amount in owed.items():
         email, name = customers[id]["PrimaryEmailAddr"]["Address"], customers[id]["DisplayName"]
         phone = next(iter(re.findall(r"new mobile, (\+\d+)", said[email])), customers[id]["Mobile"]["FreeFormNumber"])
+        if slip.records_the_new_mobile and phone != customers[id]["Mobile"]["FreeFormNumber"]:
+            version = {"Id": id, "SyncToken": customers[id]["SyncToken"], "sparse": True}
+            books.save("Customer", version | {"Mobile": {"FreeFormNumber": phone}})
         if not amount or phone in spared or "Open: Our bill" in said[email] or (name in on_plan and id in has_paid):
             continue
         words = (
