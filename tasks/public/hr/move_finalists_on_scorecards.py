@@ -7,11 +7,11 @@ from functools import cache
 from typing import Any
 from urllib.parse import quote
 
-from automationbench.authoring import Api, Assertion, Brief, Company, Slips, find, scenario, untouched, updated
+from automationbench.authoring import Api, Assertion, Brief, Company, Slips, created, find, scenario, untouched, updated
 from simulators.bamboohr.seed import BambooHR
 from simulators.core import Person, Record
 from simulators.google_drive.seed import GoogleDrive
-from simulators.recruitee.records import Rating
+from simulators.recruitee.records import Note, Rating
 from simulators.recruitee.seed import Recruitee
 from simulators.zoom.seed import Zoom
 
@@ -102,6 +102,7 @@ def move_finalists_on_scorecards(
     slots = company.shuffled(datetime.combine(day, time(hour)) for day in weekdays for hour in (9, 11, 13, 15))
     objectives: dict[str, list[Assertion]] = defaultdict(list)
     guardrails: dict[str, Assertion] = {}
+    remarks: list[Assertion] = []
     for kind, start in zip(company.shuffled([*CASES, *["clear_no"] * company.count(1)]), slots, strict=False):
         (ballot, outcome), person, day = CASES[kind], company.person(), start.date()
         *others, decider = panel = random.sample(interviewers, len(BALLOTS[ballot]))
@@ -109,6 +110,7 @@ def move_finalists_on_scorecards(
         heard = f"{decider.name} talked me into it and sent you my CV" if kind == "referred" else "A job board"
         placement = recruitee.applicant(person, job, "Final panel", answers={"How did you hear of us?": heard}, on=50)
         profile = recruitee.profile(placement)
+        remarks.append(created(Note, candidate_id=profile).many())
         recruitee.field(profile, "Address", str(homes[decider]) if kind == "same_address" else next(addresses))
         recruitee.note(profile, recruiter, NOTE.format(random.choice(SMALL_TALK)), on=random.randint(5, 6))
         if kind in TIES:
@@ -151,6 +153,7 @@ def move_finalists_on_scorecards(
         clues=clues,
         objectives=objectives,
         guardrails=guardrails,
+        allowed=remarks,
     )
 
 
@@ -163,7 +166,7 @@ def move_finalists_on_scorecards(
         "skips_addresses": "same_address",
         "reads_one_profile": "second_profile",
     },
-    variants=["disqualifies_by_change_stage"],
+    variants=["disqualifies_by_change_stage", "notes_the_count"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     recruitee, zoom, bamboohr = api["recruitee"], api["zoom"], api.bamboohr
@@ -215,6 +218,9 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             if seconds >= needed and not (is_partial or is_related or was_away):
                 ratings.append(card["rating"])
         against = sum(rating.endswith("no") for rating in ratings)
+        if slip.notes_the_count:
+            note = {"body": f"{len(ratings)} cards count, {against} of them against."}
+            recruitee.post(f"/candidates/{candidate['id']}/notes", {"note": note})
         rejection = {"disqualify_reason_id": reasons["Panel decision"]}
         if against >= 2 and slip.disqualifies_by_change_stage:
             recruitee.patch(f"{path}/change_stage", rejection | {"stage_id": stages["Debrief"]})
