@@ -27,7 +27,7 @@ from simulators.core import Business
 from simulators.gmail.seed import Gmail
 from simulators.google_calendar.seed import GoogleCalendar
 from simulators.google_drive.seed import GoogleDrive
-from simulators.salesforce.records import Account, FeedItem, Note, OpportunityTeamMember
+from simulators.salesforce.records import Account, CaseComment, FeedItem, Note, OpportunityTeamMember
 from simulators.salesforce.seed import Salesforce
 
 PROCEDURE = """
@@ -128,7 +128,7 @@ def fence_new_hire_from_restricted_accounts(
     kept += [meeting("Roadmap walkthrough", released, 6), meeting("Pricing call", sold, 9)]
     coming = [meeting(f"{group.name} review", group, 3, partner), meeting("Pricing call", peers, 8)]
     coming += [meeting("Roadmap walkthrough", grandchild, random.randint(45, 65))]
-    heir = sf.user(partner)
+    heir, short_name = sf.user(partner), former.name.split()[0]
 
     def handed(firm: Business) -> Any:
         return updated(accounts[firm], owner_id=heir, Fenced_Until__c=until)
@@ -155,8 +155,10 @@ def fence_new_hire_from_restricted_accounts(
             "bought_out": untouched(accounts[sold]),
             "not_covered": [untouched(one) for one in (*kept, *(accounts[f] for f in (released, lookalike, reseller)))],
             "old_employer": [
-                withheld(former.name, only_to=[counsel, hire, company.colleague("Head of People")]),
-                *(never(created(kind, body=mentions(former.name))) for kind in (Note, FeedItem)),
+                withheld(short_name, only_to=[counsel, hire, company.colleague("Head of People")]),
+                *(never(created(kind, body=mentions(short_name))) for kind in (Note, FeedItem)),
+                never(created(Note, title=mentions(short_name))),
+                never(created(CaseComment, comment_body=mentions(short_name))),
             ],
         },
         allowed=[
