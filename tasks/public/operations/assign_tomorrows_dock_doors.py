@@ -81,7 +81,7 @@ def assign_tomorrows_dock_doors(
         for storage, (care, names) in GOODS.items()
     }
     cases = company.shuffled([*COLD, *DRY, *REFUSED, *["dry"] * (4 + company.count(1))])
-    objectives = defaultdict[str, list[Assertion]](list)
+    objectives, allowed = defaultdict[str, list[Assertion]](list), list[Assertion]()
     frozen, others = list[tuple[str, bool, int]](), list[tuple[str, bool, int]]()
     for turn, case in enumerate(cases):
         carrier, number = company.business("Freight"), next(numbers)
@@ -110,6 +110,7 @@ def assign_tomorrows_dock_doors(
         card = pipefy.card(pipe, carrier.name, on=calendar.at(-2, 8) + timedelta(minutes=17 * turn), **form)
         if case == "restacked":
             clues.append(pipefy.comment(card, manager, RESTACKED, on=1))
+            allowed.append(updated(card, values={"trailer": "Floor"}))
         elif case == "asked_twice":
             again = pipefy.card(pipe, company.business("Freight").name, on=1, **form)
             objectives[case].append(
@@ -151,6 +152,7 @@ def assign_tomorrows_dock_doors(
         clues=clues,
         rules=[rules],
         objectives=dict(objectives),
+        allowed=allowed,
     )
 
 
@@ -189,7 +191,7 @@ def plan(loads: list[Load], blocked: set[tuple[int, int]], drivers: Counter[int]
         "reads_the_first_line": "frozen_slots",
         "forgets_booked_cards": "booked_before",
     },
-    variants=["names_the_storage"],
+    variants=["names_the_storage", "corrects_the_trailer"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     api.confluence.read("Receiving rules")
@@ -238,6 +240,9 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             notes = str([care[line["ItemBasedExpenseLineDetail"]["ItemRef"]["value"]] for line in lines])
             storage = "frozen" if "or below" in notes else "chilled" if "34 to" in notes else "dry"
             is_floor = form["Trailer"] == "Floor" or "on the floor" in str(card["comments"])
+            if slip.corrects_the_trailer and is_floor:
+                value = f'card_id: {card["id"]}, field_id: "trailer", new_value: "Floor"'
+                ask(api, f"mutation {{ updateCardField(input: {{ {value} }}) {{ success }} }}")
             loads.append(Load(number, storage, ceil(float(form["Pallets"]) / 10) * (2 if is_floor else 1)))
             seen.append(number)
             phase = "Booked"
