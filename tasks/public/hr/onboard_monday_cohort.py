@@ -14,6 +14,7 @@ from automationbench.authoring import (
     dollars,
     find,
     in_order,
+    one_of,
     scenario,
     untouched,
     updated,
@@ -26,7 +27,7 @@ from simulators.google_calendar.seed import GoogleCalendar
 from simulators.notion.seed import Notion
 from simulators.okta.records import Membership, User
 from simulators.okta.seed import Okta
-from simulators.recruitee.records import Placement
+from simulators.recruitee.records import Note, Placement
 from simulators.recruitee.seed import Recruitee
 
 RUNBOOK = """
@@ -161,6 +162,7 @@ def onboard_monday_cohort(
     moves = [updated(starter.placement, stage_id=recruitee.stage(jobs["Teller"], "Hired")) for starter in starters]
     logins = [created(User, login=login(starter)) for starter in newcomers]
     hires = [created(Employee, last_name=starter.person.last) for starter in newcomers]
+    profiles = [recruitee.profile(one.placement) for one in (*starters, postponed, emigrating)]
     return Brief(
         requester=head,
         request="You're running the branch intake this time. Please get everyone who starts on Monday ready for day "
@@ -183,7 +185,9 @@ def onboard_monday_cohort(
         },
         allowed=[
             *(created(Membership, user_id=new).many() for new in accounts),
-            *(created(kind, employee_id=new).many() for new in records for kind in (JobRow, PayRow, StatusRow)),
+            *(created(kind, employee_id=new).many() for new in records for kind in (JobRow, StatusRow)),
+            *(created(PayRow, employee_id=new, paid_per=one_of("Year", None)).many() for new in records),
+            *(created(Note, candidate_id=profile).many() for profile in profiles),
             updated(staged, title=ANY, department=ANY, manager=ANY, manager_id=ANY, second_email=ANY),
         ],
     )
