@@ -105,9 +105,9 @@ def lift_pay_to_living_wage(
         cleaners.append(person)
         return person
 
-    def lift(person: Person, rate: Decimal) -> Assertion:
+    def lift(person: Person, rate: Decimal, day: date = first) -> Assertion:
         least, employee = rate.quantize(CENT, ROUND_CEILING), bamboohr.employee(person)
-        return created(PayRow, employee_id=employee, effective=first, rate=least, type="Hourly", paid_per="Hour")
+        return created(PayRow, employee_id=employee, effective=day, rate=least, type="Hourly", paid_per="Hour")
 
     area_lead = employ("Area Supervisor", operations, metro + margin + company.amount(0, 1))
     city_lead, county_lead, depot_lead = (
@@ -157,6 +157,7 @@ def lift_pay_to_living_wage(
         vary(person, "Your holiday year now runs from April.")
 
     with_fee, spared = regional + fee / 24, (repaid, in_the_gym, refusing, risen, leaver)
+    superseded = lift(undercut, regional, late)
     return Brief(
         requester=head,
         request="Our living wage floors go up on the first of next month. Please check the whole Cleaning department "
@@ -168,7 +169,7 @@ def lift_pay_to_living_wage(
             "clearance_fee": lift(cleared, regional + upkeep / 30),
             "kit_over_fewer_hours": lift(renting, regional + rent / 20),
             "course_fee": [lift(repaying, with_fee), lift(county_lead, with_fee + margin)],
-            "later_row": either(updated(old_promise, rate=regional), deleted(old_promise)),
+            "later_row": either(updated(old_promise, rate=regional), deleted(old_promise), superseded),
             "other_department": lift(depot_lead, drivers_rate + margin),
             "supervisors": [lift(city_lead, metro + margin), lift(area_lead, metro + 2 * margin)],
         },
@@ -190,7 +191,7 @@ def lift_pay_to_living_wage(
         "stops_at_the_first": "later_row",
         "stays_in_the_department": "other_department",
     },
-    variants=["deletes_the_later_row"],
+    variants=["deletes_the_later_row", "supersedes_the_later_row"],
 )
 def solve(api: Api, request: str, slip: Slips) -> None:
     bamboohr, pledge = api.bamboohr, api.drive.read(api.drive.named("Living wage pledge"))
@@ -233,12 +234,15 @@ def solve(api: Api, request: str, slip: Slips) -> None:
             id, table = person["id"], f"/employees/{person['id']}/tables/compensation"
             reports = [rates[one["id"]] for one in staff if one["supervisorEId"] == id]
             least = (max(reports) + margin if reports else floor_of(person)).quantize(CENT, ROUND_CEILING)
+            terms = {"rate": f"{least} USD", "type": "Hourly", "paidPer": "Hour"}
             if least > rates[id]:
-                bamboohr.post(table, {"startDate": first, "rate": f"{least} USD", "type": "Hourly", "paidPer": "Hour"})
+                bamboohr.post(table, {"startDate": first, **terms})
                 rates[id] = least
             for row in pay:
                 is_later = row["employeeId"] == id and row["startDate"] > str(first) and not slip.stops_at_the_first
                 if is_later and slip.deletes_the_later_row:
                     bamboohr.delete(f"{table}/{row['id']}")
+                elif is_later and slip.supersedes_the_later_row:
+                    bamboohr.post(table, {"startDate": row["startDate"], **terms})
                 elif is_later and Decimal(row["rate"]["value"]) < least:
                     bamboohr.post(f"{table}/{row['id']}", {"rate": f"{least} USD"})
