@@ -118,7 +118,7 @@ def merge_duplicate_school_records(
     def merge(case: str, entry: Entry, kept: records.Company, other: records.Company, *, quiet: bool = False) -> None:
         details = updated(kept, name=entry.site.name, school_number=entry.number)
         objectives[case] += [updated(other, merged_into=kept, archived=True), details]
-        allowed.extend([deleted(other), updated(kept, domain=ANY, stripe_customer_id=ANY)])
+        allowed.extend([deleted(other), updated(kept, domain=ANY)])
         if quiet:
             objectives[case].append(flag := updated(kept, do_not_call=True))
             first.append(in_order(flag, updated(other, archived=True)))
