@@ -5,7 +5,21 @@ from datetime import timedelta
 from itertools import product
 from typing import Any, NamedTuple
 
-from automationbench.authoring import ANY, Api, Brief, Company, Slips, created, find, mentions, never, scenario, updated
+from automationbench.authoring import (
+    ANY,
+    Api,
+    Brief,
+    Company,
+    Slips,
+    created,
+    exactly,
+    find,
+    mentions,
+    never,
+    one_of,
+    scenario,
+    updated,
+)
 from simulators.airtable.records import Row
 from simulators.airtable.seed import Airtable
 from simulators.core import Person
@@ -126,8 +140,10 @@ def repost_cleared_customer_photos(
     }
 
     def published(item: Photo, *, gifted: bool = False) -> list[Any]:
-        handle = f"@{instagram.username(item.owner)}"
-        caption = mentions(handle, "#gifted") if gifted else mentions(handle, without=["#gifted"])
+        # Plain text would match without its sign, and so take the customer's name for their handle.
+        handle = exactly(f"@{instagram.username(item.owner)}")
+        disclosure = one_of(*map(exactly, ("#gifted", "#Gifted", "#GIFTED")))
+        caption = mentions(handle, disclosure) if gifted else mentions(handle, without=["#gifted"])
         post = created(Media, media_urls=[item.url], media_product_type="FEED", caption=caption)
         return [post, updated(item.row, fields={"Status": "Published", "Media id": post})]
 
