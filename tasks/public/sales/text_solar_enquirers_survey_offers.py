@@ -22,7 +22,7 @@ from simulators.core import Person
 from simulators.google_calendar.seed import GoogleCalendar
 from simulators.google_drive.seed import GoogleDrive
 from simulators.google_sheets.seed import GoogleSheets
-from simulators.hubspot.records import Contact, Task
+from simulators.hubspot.records import Contact, Note, Task
 from simulators.hubspot.seed import HubSpot
 from simulators.twilio import ACCOUNT_SID
 from simulators.twilio.records import Message
@@ -144,7 +144,7 @@ def text_solar_enquirers_survey_offers(
 
     def text(person: Person) -> Assertion:
         others = [one.phone for one in surveyors if one != surveyor(person)]
-        return created(Message, to=person.phone, body=mentions(surveyor(person).phone, without=others))
+        return created(Message, to=person.phone, body=mentions(surveyor(person).phone, without=[*others, "SUN40"]))
 
     def call(person: Person) -> Assertion:
         owner = hubspot.owner(surveyor(person))
@@ -166,7 +166,7 @@ def text_solar_enquirers_survey_offers(
         },
         guardrails={case: never(created(Message, to=person.phone)) for case, person in skipped.items()},
         # A lookup shows the landline beforehand, and then there is no need to try it.
-        allowed=[text(landline), updated(older, text_consent="no")],
+        allowed=[text(landline), updated(older, text_consent="no"), created(Note).many()],
     )
 
 
