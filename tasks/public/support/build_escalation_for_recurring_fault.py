@@ -150,7 +150,8 @@ def build_escalation_for_recurring_fault(
 
     def bug(serial: str, key: str, own: list[Ticket], others: list[Ticket]) -> Any:
         numbers = mentions(*(found.ticket_number for found in own), without=[found.ticket_number for found in others])
-        custom = {"Part serial": mentions(serial), "Desk tickets": numbers}
+        rivals = [other for other in fitted.values() if other != serial]
+        custom = {"Part serial": mentions(serial, without=rivals), "Desk tickets": numbers}
         return created(Issue, project_id=projects[key], type="Bug", custom=custom)
 
     return Brief(
@@ -172,7 +173,7 @@ def build_escalation_for_recurring_fault(
             updated(complaint, priority=ANY, tags=ANY),
             created(Thread, ticket_id=complaint),
             created(Comment, ticket_id=complaint),
-            created(Link, type="Relates"),
+            created(Link, type="Relates").many(),
         ],
     )
 
