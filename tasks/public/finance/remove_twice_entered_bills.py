@@ -18,6 +18,7 @@ from automationbench.authoring import (
     created,
     deleted,
     dollars,
+    either,
     find,
     scenario,
     told,
@@ -145,6 +146,12 @@ def remove_twice_entered_bills(company: Company, books: QuickBooks, gmail: Gmail
     for day in random.sample(range(2, 40), 6):
         books.sales_receipt(company.person(), books.line("Sales", company.amount(90, 600), "Front desk"), on=day)
 
+    # What came back may be moved to Vendor Receivables too, so long as cash and payables stay as they are.
+    # Each plain way comes last, since a tie between ways goes to the first.
+    net_of_part = told(set_off.contact, netted.amount - part)
+    net_of_check = told(part_payer.contact, part_repaid.amount - check)
+    sales, banked = books.account("Sales"), {books.account("Checking"): check, receivables: -check}
+    grossed_up = {supplies: later.amount + part, receivables: -part, payables: -later.amount}
     overcharge = cents(passed_on.amount * (100 + markup) / 100)
     return Brief(
         requester=controller,
@@ -157,8 +164,12 @@ def remove_twice_entered_bills(company: Company, books: QuickBooks, gmail: Gmail
             "unpaid_copies": [deleted(bill) for bill in copies],
             "paid_copies": [updated(one, net={receivables: one.total, payables: -one.total}) for one in paid_copies],
             "client_credited": created(CreditMemo, customer_id=client["customer_id"], total=overcharge),
-            "net_of_set_off": told(set_off.contact, netted.amount - part),
-            "net_of_front_desk_check": told(part_payer.contact, part_repaid.amount - check),
+            "net_of_set_off": either([net_of_part, updated(reduced, net=grossed_up, lines=ANY)], net_of_part),
+            "net_of_front_desk_check": either(
+                [net_of_check, updated(rung_up, net=banked, lines=ANY)],
+                [net_of_check, deleted(rung_up), created(Deposit, net=banked)],
+                net_of_check,
+            ),
             "order_reopened": updated(forward_order, po_status="Open"),
             "paid_the_wrong_firm": told(namesake.contact, misdirected.amount),
         },
@@ -167,12 +178,13 @@ def remove_twice_entered_bills(company: Company, books: QuickBooks, gmail: Gmail
             "owe_us_nothing": withheld(from_=[card_refunder.contact, grocer.contact]),
         },
         allowed=[
-            *(updated(bill, lines=ANY, memo=ANY, source_ids=ANY) for bill in (*paid_copies, reduced)),
-            *(updated(one, memo=ANY) for one in (*kept, forward_order)),
+            *(updated(bill, lines=ANY, memo=ANY, source_ids=ANY) for bill in paid_copies),
+            updated(reduced, memo=ANY, source_ids=ANY),
+            *(updated(one, memo=ANY) for one in (*kept, forward_order, rung_up)),
             created(JournalEntry, net={supplies: part, receivables: -part}),
-            created(JournalEntry, net={books.account("Sales"): check, receivables: -check}),
-            *(updated(rung_up, lines=ANY, memo=ANY), created(Item, income_account_id=receivables)),
-            *(deleted(rung_up), created(Deposit, total=check)),
+            created(JournalEntry, net={sales: check, receivables: -check}),
+            created(JournalEntry, net={supplies: part, sales: check, receivables: -part - check}),
+            created(Item, income_account_id=receivables),
         ],
         listing_is_harmless="A supplier that is sent other figures as well is still asked for the right one.",
     )
