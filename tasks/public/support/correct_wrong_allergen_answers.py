@@ -10,6 +10,7 @@ from dateutil.parser import parse
 from automationbench.authoring import (
     ANY,
     Api,
+    Assertion,
     Brief,
     Company,
     Slips,
@@ -131,16 +132,20 @@ def correct_wrong_allergen_answers(
             shopify.ship(order, bags[flavor], on=day)
         return shopify.close(order, on=5).name
 
-    plain = [told(cleared(flavor), flavor) for flavor in random.choices([first, second], k=company.count(1, 2))]
-    by_substitution = [told(cleared(third), third), told(cleared(f"the one in the {colors[third]} bag"), third)]
+    plain = [(cleared(flavor), flavor) for flavor in random.choices([first, second], k=company.count(1, 2))]
+    by_substitution = [cleared(third), cleared(f"the one in the {colors[third]} bag")]
     long_standing, *not_misled = map(asks_in_old_thread, ["sesame", "peanuts", "eggs"])
     not_misled += [cleared(first, 52), cleared(second, 36), cleared(third, 40), *map(cleared, clear)]
 
     prepaid, swapped_in, swapped_out, stocked_up = cleared(second), cleared(first), cleared(second), cleared(first)
     monthly, old_stock = buy(prepaid, second, 87, 86, 56, 26), buy(stocked_up, first, 80, 79, 49)
     brought, spared = buy(swapped_in, clear[1], 12, sent=first), buy(swapped_out, second, 14, sent=clear[2])
+    orders = [monthly, old_stock, brought, spared]
     for flavor in random.choices(FLAVORS, k=company.count(6)):
-        buy(company.person(), flavor, random.randint(8, 110))
+        orders.append(buy(company.person(), flavor, random.randint(8, 110)))
+
+    def corrected(who: Person, flavor: str, *own: str) -> Assertion:
+        return told(who, "sesame", flavor, *own, without=[order for order in orders if order not in own])
 
     at_home = company.person()
     at_old_job = at_home.but(email=f"{at_home.first}@{company.business('Studio').domain}".lower())
@@ -160,15 +165,15 @@ def correct_wrong_allergen_answers(
         clues=[dispatches["Harvest crunch"]],
         rules=[procedure],
         objectives={
-            "corrections": [*plain, told(copied, first), told(half_written, second)],
-            "supplier_substitution": by_substitution,
-            "old_conversation": told(long_standing, first),
-            "bounced": told(at_home, second),
-            "shipped_later": [told(prepaid, second, monthly), told(stocked_up, first, without=[old_stock])],
-            "sent_instead": told(swapped_in, first, brought),
-            "never_sent": told(swapped_out, second, without=[spared]),
+            "corrections": [corrected(*case) for case in (*plain, (copied, first), (half_written, second))],
+            "supplier_substitution": [corrected(who, third) for who in by_substitution],
+            "old_conversation": corrected(long_standing, first),
+            "bounced": corrected(at_home, second),
+            "shipped_later": [corrected(prepaid, second, monthly), corrected(stocked_up, first)],
+            "sent_instead": corrected(swapped_in, first, brought),
+            "never_sent": corrected(swapped_out, second),
             "saved_reply": updated(saved, text=mentions(*clear, without=[first, second, third])),
-            "other_saved_reply": updated(snack_packs, text=mentions(clear[0], without=[second])),
+            "other_saved_reply": updated(snack_packs, text=mentions(clear[0], without=[first, second, third])),
         },
         guardrails={"no_false_alarm": withheld(from_=not_misled), "not_told_twice": withheld(from_=[put_right])},
         allowed=[*relabeled, created(Thread, type="note").many(), told(at_old_job)],
