@@ -137,8 +137,8 @@ def reconcile_supplier_statement(
         return {malt: amount, payables: -amount}
 
     def booked(item: Entry) -> Assertion:
-        status = one_of("AUTHORISED", "PAID")
-        return created(Invoice, number=item.number, date=item.day, net=net(item), contact_id=supplier, status=status)
+        status, dates = one_of("AUTHORISED", "PAID"), {"date": item.day, "due_date": item.day + timedelta(60)}
+        return created(Invoice, number=item.number, **dates, net=net(item), contact_id=supplier, status=status)
 
     def corrected(wrong: Invoice, item: Entry) -> Assertion:
         return either(updated(wrong, net=net(item)), [deleted(wrong), booked(item)])
