@@ -143,9 +143,10 @@ def off_hire_idle_site_plant(company: Company, monday: Monday, basecamp: Basecam
 
     def notice(supplier: Business, to: str, *more: str) -> Assertion:
         theirs = [machine for machine in (*returned, extended) if machine.supplier == supplier]
-        staying = [machine.number for machine in (*kept, in_the_diary, lent, discounted, gone)]
+        fleet = (*returned, extended, forgotten, *kept, in_the_diary, lent, discounted, gone)
         values = [*(machine.number for machine in theirs), *(machine.leaves for machine in theirs), *more]
-        return told(to, *values, without=[*staying, spare], cc=[desks[supplier.name], supplier.contact.email])
+        others = [number for number in (*(machine.number for machine in fleet), breaker, spare) if number not in values]
+        return told(to, *values, without=others, cc=[desks[supplier.name], supplier.contact.email])
 
     return Brief(
         requester=manager,
