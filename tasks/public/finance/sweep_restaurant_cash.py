@@ -34,7 +34,7 @@ PROCEDURE = """
 An account's cash is its cleared balance on this morning's bank report. Xero's balances lag behind it, but every
 payment in Xero has cleared. Count nothing that is still to come in. Its target is its minimum (see the Bank accounts
 sheet) plus all that we know will leave it by Friday, whether or not it has been entered yet. Mostly that is the site's
-pay runs, and its approved bills, which go when due unless we have planned or agreed another day.
+pay runs, and its approved bills, which go when due (today, if overdue) unless we have planned or agreed another day.
 
 Sweep what each restaurant has above its target to Head Office, rounded down to a whole $1,000. Our agreements with
 lenders and partners override this procedure.
