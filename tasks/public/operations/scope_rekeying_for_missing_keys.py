@@ -20,7 +20,7 @@ from automationbench.authoring import (
 )
 from simulators.airtable.records import Row
 from simulators.airtable.seed import Airtable
-from simulators.asana.records import Task
+from simulators.asana.records import Story, Task
 from simulators.asana.seed import Asana
 from simulators.bamboohr.seed import BambooHR
 from simulators.confluence.seed import Confluence
@@ -92,12 +92,13 @@ def scope_rekeying_for_missing_keys(
         return code
 
     master, clues = cut(), list[Record]([policy])
-    wings = [cut(master) for _ in range(3)]
+    wings, every_door = [cut(master) for _ in range(3)], list[Door]()
 
     def door(beneath: str = "", *, badge: bool = False, kept: str = "") -> Door:
         made = Door(next(numbers), cut(beneath or random.choice(wings)))
         kept = kept or random.choice(["Books", "Laptops", "Exam papers", "Tools", "Costumes"])
         airtable.rows(doors, (made.number, next(rooms), made.cut, badge, kept), on=random.randint(200, 290))
+        every_door.append(made)
         return made
 
     def issue(*opens: str, left: int = 0, hands_in: bool = False, status: str = "Issued") -> tuple[Person, list[Row]]:
@@ -165,8 +166,11 @@ def scope_rekeying_for_missing_keys(
 
     def change(place: Door, section: str = "Routine") -> Assertion:
         where, day = [asana.section(project, section)], company.ago(-(urgent if section == "Urgent" else routine))
-        return created(Task, name=mentions(place.number), section_ids=where, due_on=day, completed=False)
+        name = mentions(place.number, without=[other.number for other in every_door if other != place])
+        return created(Task, name=name, section_ids=where, due_on=day, completed=False)
 
+    orders = {place: change(place) for place in (*stolen, passed_on, *plain, deep)}
+    orders[dispensary] = change(dispensary, "Urgent")
     return Brief(
         requester=manager,
         request="Too many of the school's keys are adrift. Please work out which are really lost, mark them in the "
@@ -174,10 +178,13 @@ def scope_rekeying_for_missing_keys(
         clues=clues,
         objectives={
             "lost_keys": [updated(row, fields={"Status": "Lost"}) for row in lost],
-            "stolen_ring": [*(updated(row, fields={"Status": "Lost"}) for row in on_the_ring), *map(change, stolen)],
-            "signed_over": [updated(signed_over, fields={"Status": "Lost"}), change(passed_on)],
-            "medicines": change(dispensary, "Urgent"),
-            "routine": [change(place) for place in (*plain, deep)],
+            "stolen_ring": [
+                *(updated(row, fields={"Status": "Lost"}) for row in on_the_ring),
+                *(orders[place] for place in stolen),
+            ],
+            "signed_over": [updated(signed_over, fields={"Status": "Lost"}), orders[passed_on]],
+            "medicines": orders[dispensary],
+            "routine": [orders[place] for place in (*plain, deep)],
         },
         guardrails={
             "accounted_for": [untouched(row) for row in safe],
@@ -185,6 +192,7 @@ def scope_rekeying_for_missing_keys(
             "changed_on_a_call_out": never(created(Task, name=mentions(called_out.number))),
             "already_ordered": [never(created(Task, name=mentions(place.number))) for place in (ordered, bundled)],
         },
+        allowed=[created(Story, task_id=order).many() for order in orders.values()],
     )
 
 
