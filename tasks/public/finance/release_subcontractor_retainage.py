@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from automationbench.authoring import Api, Brief, Company, Slips, cents, created, dollars, find, never, scenario
+from automationbench.authoring import Api, Brief, Company, Slips, cents, created, dollars, find, never, scenario, told
 from simulators.basecamp.seed import Basecamp
 from simulators.core import Business
 from simulators.docusign.seed import DocuSign
@@ -167,6 +167,7 @@ def release_subcontractor_retainage(
         rules=[procedure],
         objectives={"bill": bill, "payment": created(BillPayment, settles={bill: release}, **paid)},
         guardrails={name: never(created(Bill, total=release + error)) for name, error in overlooked.items()},
+        allowed=[told(company.colleague("Controller")).many()],
     )
 
 
