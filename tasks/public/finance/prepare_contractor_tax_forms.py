@@ -181,7 +181,7 @@ def prepare_contractor_tax_forms(
             "incorporated": never(created(Row, fields={"Payee": firm.name})),
             "tax_numbers": withheld(*(payee.tin for payee in payees if payee.tin), only_to=[]),
         },
-        allowed=[*reminders, deleted(bounced)],
+        allowed=[*reminders, deleted(bounced), *(told(payee.signer) for payee in (awaited, unasked, unreached))],
     )
 
 
