@@ -136,8 +136,9 @@ def move_retainers_to_online_billing(
             continue
         if not is_known:
             objectives[case].append(customer := created(Customer, name=firm.name, email=firm.contact.email))
-        right: dict[str, Any] = {"amount": fee * 100, "renews_on": months[start], **MONTHLY}
-        new = created(Subscription, customer=customer, product=product, **right, **TERMS)
+        from_noon = between(*(datetime.combine(months[start], hour, UTC) for hour in (time(12), time(23, 59, 59))))
+        right: dict[str, Any] = {"product": product, "amount": fee * 100, "current_period_end": from_noon, **MONTHLY}
+        new = created(Subscription, customer=customer, **right, **TERMS)
         objectives[case] += [deleted(draft) for draft in drafts]
         if begun is None:
             objectives[case] += [new, updated(row, fields={"Subscription": new})]
