@@ -213,9 +213,8 @@ def solve(api: Api, request: str, slip: Slips) -> None:
     ]
     for result in results:
         day = datetime.fromisoformat(result["created_at"]).astimezone(api.zone).date()
-        sessions[stages[result["stage_id"]], str(day), result["candidate_id"]][admins[result["admin_id"]]] = result[
-            "rating_note"
-        ]
+        panel = sessions[stages[result["stage_id"]], str(day), str(result["candidate_id"])]
+        panel[admins[result["admin_id"]]] = result["rating_note"]
     for job in [] if slip.skips_job_notes else dict.fromkeys(result["offer_id"] for result in results):
         for note in recruitee.get(f"/offers/{job}/notes")["notes"]:
             for type, when, first, second in re.findall(
