@@ -199,7 +199,7 @@ def kept_to(api: Api, contract: str, user: str, extended_to: str | None, slip: S
         if first <= str(datetime.fromisoformat(post["created_at"]).astimezone(zone).date()) <= last
         and (slip.counts_replies or not post.get("referenced_tweets"))
     ]
-    link, paid = find(r"link (\S+)", contract), [post for post in posts if "#ad" in post]
+    link, paid = find(r"the link (\S+)", contract), [post for post in posts if "#ad" in post]
     if "any other game" in contract and any("they sponsor" in post for post in paid):
         return False
     return sum(link in post for post in paid) >= int(find(r"publish (\d) posts", contract))
