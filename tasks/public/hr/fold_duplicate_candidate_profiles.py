@@ -211,7 +211,7 @@ def solve(api: Api, request: str, slip: Slips) -> None:
         unwanted = [marker, *re.findall(r"copied the tag (.+?) here", history)]
         tag(survivor, [name for one in profiles for name in one["tags"] if name not in unwanted])
         held = {placement["offer_id"]: placement for placement in survivor["placements"]}
-        for placement in (placement for one in profiles for placement in one["placements"]):
+        for placement in (placement for one in profiles if one != survivor for placement in one["placements"]):
             place = {"candidate_id": survivor["id"], "offer_id": placement["offer_id"]}
             stage, reason = {"stage_id": placement["stage_id"]}, placement.get("disqualify_reason_id")
             if not (own := held.get(placement["offer_id"])):
