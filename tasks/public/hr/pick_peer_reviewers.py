@@ -56,7 +56,8 @@ def pick_peer_reviewers(
     company: Company, airtable: Airtable, bamboohr: BambooHR, jira: Jira, pipefy: Pipefy, notion: Notion
 ) -> Brief:
     random, partner, head = company.random, company.colleague("People Partner"), company.colleague("Head of People")
-    cap, director, numbers = random.randint(4, 5), company.hire("Studio Director"), company.numbers()
+    cap, director = random.randint(4, 5), company.hire("Studio Director")
+    numbers = (number for number in company.numbers() if int(number) > 11_000)  # The others' are lower.
     text = GUIDE.format(opens=company.ago(-10), closes=company.ago(-23), cap=cap)
     guide = notion.page("Choosing peer reviewers", text, by=head, on=16)
     people = airtable.table("Peer reviews", "People", {"Name": "text"})
