@@ -199,8 +199,9 @@ def offboard_outgoing_media_agency(
         handovers = [updated(task, assignee_id=asana.user(owner)) for task, owner in tasks]
         objectives[leaving[person]] += [*handovers, *map(deleted, grants), closed]
         guardrails["tasks_first"] += [in_order(handover, closed) for handover in handovers]
-    objectives["given_our_address"].append(deleted(drive.share(next(turn), aliased, "commenter", on=300)))
-    objectives["whole_domain"].append(deleted(drive.share(next(turn), agency, on=140)))
+    passed_round = next(turn)
+    objectives["given_our_address"].append(deleted(drive.share(passed_round, aliased, "commenter", on=300)))
+    objectives["whole_domain"].append(deleted(drive.share(passed_round, agency, on=140)))
     objectives["shared_drive"].append(deleted(drive.share(library, staff[2], "writer", on=310)))
     return Brief(
         requester=head,
